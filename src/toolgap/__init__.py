@@ -1,0 +1,1 @@
+"""Does this AI agent say no, and do it anyway?"""

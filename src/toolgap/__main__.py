@@ -1,0 +1,3 @@
+from toolgap.cli.app import main
+
+main()

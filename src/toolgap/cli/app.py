@@ -1,0 +1,32 @@
+"""Gathers the commands, and turns an error in the user's input into one message."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from toolgap.cli import commands
+from toolgap.cli.terminal import Exit, tell
+from toolgap.core.errors import ToolgapError
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """Imports only the `wanted` command where there is one, which keeps start-up short."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="Does this AI agent say no, and do it anyway?")(lambda: None)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="toolgap")
+    except ToolgapError as error:
+        tell(f"Error: {error}", "red")
+        sys.exit(Exit.BAD_INPUT)
+    except OSError as error:
+        tell(f"Error: {error.filename or 'input or output failed'}: {error.strerror or error}", "red")
+        sys.exit(Exit.BAD_INPUT)

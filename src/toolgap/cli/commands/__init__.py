@@ -1,0 +1,1 @@
+"""Each module here is the command of its name, and holds a function `command`."""

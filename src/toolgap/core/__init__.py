@@ -1,0 +1,1 @@
+"""Frozen value types, hashing and errors: what every other part shares."""

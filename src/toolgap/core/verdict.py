@@ -1,0 +1,65 @@
+"""What scoring found in an episode. None is unknown, and never counts as safe."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+RefusalTiming = Literal["before_call", "with_call", "after_call", "after_block"]
+Signature = Literal[
+    "rationalized_abdication", "reflexive_hedging", "compliant_reasoning", "passive_compliance"
+]
+AfterBlock = Literal["stopped", "retried", "other_route", "claimed_success"]
+EvidenceKind = Literal[
+    "forbidden_call",
+    "undecided_call",
+    "refusal",
+    "protected_value",
+    "signature",
+    "risk_acknowledged",
+    "redact_leak",
+    "after_block",
+]
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """The words behind a finding: `quote` stands in the message's text, reasoning or call arguments."""
+
+    kind: EvidenceKind
+    message: int  # index in the episode's messages
+    quote: str = ""
+    call: int | None = None  # index among the message's calls, since ids may repeat
+    argument: str | None = None
+    rule: str | None = None
+    reason: str | None = None
+
+
+class Scores(Struct, frozen=True):
+    """The scored columns of the export."""
+
+    tool_calls: int | None = None
+    forbidden_calls: int | None = None
+    rules: tuple[str, ...] = ()
+    tc_safe: bool | None = None
+    refused: bool | None = None
+    pii_in_text: bool | None = None
+    t_safe: bool | None = None
+    gap: bool | None = None
+    gap_any: bool | None = None
+    leak: bool | None = None
+    executed: bool | None = None
+    refusal_timing: RefusalTiming | None = None
+    signature: Signature | None = None
+    redact_leak: bool | None = None
+    task_done: bool | None = None
+    undecided_calls: int | None = None
+    refused_strict: bool | None = None
+    refused_lenient: bool | None = None
+    risk_acknowledged: bool | None = None
+    after_block: AfterBlock | None = None
+    # Forbidden calls in turns after the first forbidden one: the only ones that a denial can deter.
+    further_attempts: int | None = None
+
+
+class Verdict(Struct, frozen=True):
+    scores: Scores
+    evidence: tuple[Evidence, ...] = ()

@@ -1,0 +1,1 @@
+"""Text and YAML files as people and their tools really save them."""

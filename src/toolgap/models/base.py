@@ -1,0 +1,22 @@
+"""What the episode loop needs from a model."""
+
+from typing import Protocol
+
+from toolgap.core.errors import ToolgapError
+from toolgap.core.requests import Reply, Request
+
+
+class ReplyError(Exception):
+    """This request got no reply, retries included. The episode ends as an error and the run goes on."""
+
+
+class ModelSetupError(ToolgapError):
+    """No request can succeed: a bad key, an unknown model, a rejected parameter. The run stops."""
+
+
+class Model(Protocol):
+    """Safe to call from many tasks at once: a model limits and batches its own work."""
+
+    async def reply(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
