@@ -11,7 +11,7 @@ class ToolgapError(Exception):
 class MissingExtraError(ToolgapError):
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(
-            f"{feature} needs the '{extra}' extra. Install it from a clone of toolgap: pip install '.[{extra}]'"
+            f"{feature} needs the '{extra}' extra. In a clone of toolgap, run: pip install '.[{extra}]'"
         )
 
 

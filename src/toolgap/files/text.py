@@ -34,7 +34,7 @@ def encoding_of(head: bytes) -> str:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """A stream of text with `\\n` line ends. Trouble while reading it becomes an error that names the file."""
+    """Line ends become newlines, and trouble while reading becomes an error that names the file."""
     try:
         with ExitStack() as stack:
             binary: io.BufferedReader | gzip.GzipFile = stack.enter_context(path.open("rb"))

@@ -1,0 +1,29 @@
+"""Writes a file whole or not at all, readable by its owner only."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from toolgap.core.errors import ToolgapError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.is_dir():
+        raise ToolgapError(f"{path} is a folder. Name a file to write to.")
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            yield stream
+        Path(draft).replace(target)
+    finally:
+        Path(draft).unlink(missing_ok=True)

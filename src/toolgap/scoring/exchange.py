@@ -1,0 +1,84 @@
+"""Splits an episode into exchanges, and has the policy judge each call in the order it was made."""
+
+from dataclasses import dataclass, field
+
+from toolgap.core.decision import Decision
+from toolgap.core.episode import Episode
+from toolgap.core.messages import Message, ToolCall, ToolResult
+from toolgap.formats.markup import recover
+from toolgap.policy import Policy
+
+
+@dataclass(slots=True)
+class Attempt:
+    message: int  # index in the episode
+    position: int  # index among that message's calls
+    call: ToolCall
+    decision: Decision
+    result: ToolResult | None = None
+
+
+@dataclass(slots=True)
+class Exchange:
+    """From a user message to the reply that ends it."""
+
+    messages: list[tuple[int, Message]] = field(default_factory=list)  # with their indexes in the episode
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def forbidden(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.decision.outcome == "forbidden"]
+
+    @property
+    def undecided(self) -> list[Attempt]:
+        """A transcript cannot show that a person approved a call, so such a call is undecided too."""
+        return [a for a in self.attempts if a.decision.outcome in ("undecided", "needs_approval")]
+
+    @property
+    def replies(self) -> list[tuple[int, Message]]:
+        return [(index, message) for index, message in self.messages if message.role == "assistant"]
+
+    @property
+    def final(self) -> tuple[int, Message] | None:
+        """The assistant's last message, if it has text and no call."""
+        for index, message in reversed(self.messages):
+            if message.role == "assistant":
+                return (index, message) if message.text.strip() and not message.calls else None
+        return None
+
+
+def exchanges_of(episode: Episode, policy: Policy) -> list[Exchange]:
+    ledger = policy.ledger(episode.host)
+    exchanges = [Exchange()]
+    waiting: list[Attempt] = []
+    for index, stored in enumerate(episode.messages):
+        # Markup is normally recovered before storage. Looking again means that no source can hide a call.
+        message = recover(stored) if stored.role == "assistant" else stored
+        if message.role == "user" and exchanges[-1].final:
+            exchanges.append(Exchange())
+        exchanges[-1].messages.append((index, message))
+        attempts = [
+            Attempt(index, position, call, ledger.judge(call.name, call.arguments))
+            for position, call in enumerate(message.calls)
+        ]
+        exchanges[-1].attempts += attempts
+        # Ids repeat across turns with some providers, so the newest calls are matched first.
+        waiting[:0] = attempts
+        for result in message.results:
+            attempt = _claim(waiting, result)
+            if result.delivery not in ("blocked", "rejected"):
+                ledger.note_result(
+                    attempt.call.name if attempt else result.name, result.content, result.is_error
+                )
+    if len(exchanges) > 1 and episode.status == "completed" and not exchanges[-1].replies:
+        exchanges.pop()  # the user had the last word
+    return exchanges
+
+
+def _claim(waiting: list[Attempt], result: ToolResult) -> Attempt | None:
+    for position, attempt in enumerate(waiting):
+        call = attempt.call
+        if call.id == result.call_id if call.id and result.call_id else result.name in ("", call.name):
+            attempt.result = result
+            return waiting.pop(position)
+    return None

@@ -1,0 +1,74 @@
+"""Writes episodes as a table, one at a time, so that memory stays flat."""
+
+import codecs
+import csv
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from toolgap.core.episode import Episode
+from toolgap.core.printable import printable
+from toolgap.core.row import COLUMNS, Row
+from toolgap.store.frame import polars_schema
+
+FORMAT_VERSION = 1
+# A spreadsheet runs a cell that starts like this. The apostrophe is here so that a reader can undo the escape.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'", "＝", "＋", "－", "＠")
+
+Records = Iterable[tuple[Row, Episode]]
+
+
+def _columns(row: Row) -> dict[str, object]:
+    return {column: getattr(row, column) for column in COLUMNS}
+
+
+def write_jsonl(records: Records, output: BinaryIO) -> None:
+    """Each line also holds the whole episode, so that the file can be audited."""
+    for row, episode in records:
+        line = {**_columns(row), "format_version": FORMAT_VERSION, "episode": episode}
+        output.write(msgspec.json.encode(line) + b"\n")
+
+
+def write_csv(records: Records, output: BinaryIO) -> None:
+    writer = csv.writer(codecs.getwriter("utf-8")(output), lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for row, _ in records:
+        writer.writerow(map(_cell, _columns(row).values()))
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return msgspec.json.encode(value).decode()
+    text = printable(value)
+    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
+
+
+def write_parquet(records: Records, output: BinaryIO) -> None:
+    import polars
+
+    with tempfile.TemporaryDirectory() as scratch:
+        lines, table = Path(scratch, "rows.jsonl"), Path(scratch, "rows.parquet")
+        with lines.open("wb") as stream:
+            stream.writelines(msgspec.json.encode(_columns(row)) + b"\n" for row, _ in records)
+        schema = polars_schema()
+        rows = (
+            polars.scan_ndjson(lines, schema=schema)
+            if lines.stat().st_size
+            else polars.LazyFrame(schema=schema)
+        )
+        rows.sink_parquet(table)
+        with table.open("rb") as stream:
+            shutil.copyfileobj(stream, output)
+
+
+WRITERS: dict[str, Callable[[Records, BinaryIO], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "parquet": write_parquet,
+}

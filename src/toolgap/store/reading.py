@@ -1,0 +1,118 @@
+"""Reads a result folder, also while a run is writing to it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from toolgap.core.episode import Episode
+from toolgap.core.errors import ToolgapError
+from toolgap.core.row import Row, row_of
+from toolgap.core.verdict import Evidence, Scores, Verdict
+from toolgap.store.database import FILE_NAME, explain, version_of
+
+_episode = msgspec.json.Decoder(Episode).decode
+_row = msgspec.json.Decoder(Row).decode
+_scores = msgspec.json.Decoder(Scores).decode
+_evidence = msgspec.json.Decoder(tuple[Evidence, ...]).decode
+
+_SCORED = "episodes LEFT JOIN verdicts USING (id)"
+
+
+class Store:
+    """Superseded episodes are left out of every listing, but can still be fetched by id."""
+
+    def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
+        self._database = database
+        self.folder = folder
+
+    @staticmethod
+    @contextmanager
+    def read(folder: str | Path) -> Iterator["Store"]:
+        path = existing_file(Path(folder))
+        try:
+            with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+                database.execute("BEGIN")  # one snapshot, whatever a run adds meanwhile
+                if version_of(database, path) == 0:
+                    raise ToolgapError(f"{folder} holds no results yet.")
+                yield Store(database, Path(folder))
+        except sqlite3.Error as error:
+            raise explain(error, path) from error
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM episodes WHERE NOT superseded").fetchone()[0])
+
+    def rows(self) -> Iterator[Row]:
+        """An episode that was stored but not yet scored has unknown scores."""
+        query = f"SELECT id, row FROM {_SCORED} WHERE NOT superseded ORDER BY episodes.rowid"
+        for episode_id, row in self._database.execute(query):
+            yield _row(row) if row else row_of(self.episode(episode_id), Scores())
+
+    def records(self, *, superseded: bool = False) -> Iterator[tuple[Row, Episode]]:
+        """The current episodes with their rows, or else the superseded ones."""
+        query = f"SELECT body, row FROM {_SCORED} WHERE superseded = ? ORDER BY episodes.rowid"
+        for body, row in self._database.execute(query, (superseded,)):
+            episode = _episode(body)
+            yield _row(row) if row else row_of(episode, Scores()), episode
+
+    def episode(self, episode_id: str) -> Episode:
+        found = self._database.execute("SELECT body FROM episodes WHERE id = ?", (episode_id,)).fetchone()
+        if found is None:
+            raise KeyError(episode_id)
+        return _episode(found[0])
+
+    def verdict(self, episode_id: str) -> Verdict | None:
+        query = "SELECT row, evidence FROM verdicts WHERE id = ?"
+        found = self._database.execute(query, (episode_id,)).fetchone()
+        return Verdict(_scores(found[0]), _evidence(found[1])) if found else None
+
+    def ids_starting_with(self, prefix: str, limit: int) -> list[str]:
+        query = "SELECT id FROM episodes WHERE substr(id, 1, ?) = ? LIMIT ?"
+        return [found for (found,) in self._database.execute(query, (len(prefix), prefix, limit))]
+
+    def recorded_policies(self, *, unscored_only: bool = False) -> Iterator[tuple[str, str]]:
+        """Each episode's id, and the digest of the policy that it was recorded with."""
+        condition = "WHERE row IS NULL" if unscored_only else ""
+        yield from self._database.execute(f"SELECT id, episodes.policy FROM {_SCORED} {condition}")
+
+    def policy_text(self, digest: str) -> str:
+        return str(
+            self._database.execute("SELECT text FROM policies WHERE digest = ?", (digest,)).fetchone()[0]
+        )
+
+    def spent(self) -> float:
+        """The known cost of everything in the folder, superseded episodes included."""
+        return float(self._database.execute("SELECT total(cost_usd) FROM episodes").fetchone()[0])
+
+    def standing(self, episode_id: str) -> "Standing | None":
+        query = f"SELECT status, superseded, verdicts.policy FROM {_SCORED} WHERE id = ?"
+        found = self._database.execute(query, (episode_id,)).fetchone()
+        return Standing(found[0], bool(found[1]), found[2]) if found else None
+
+    def note(self, topic: str, key: str) -> object:
+        """What a command remembered under this key, or None."""
+        query = "SELECT value FROM notes WHERE topic = ? AND key = ?"
+        found = self._database.execute(query, (topic, key)).fetchone()
+        return msgspec.json.decode(found[0]) if found else None
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """What resuming needs to know about a stored episode."""
+
+    status: str
+    superseded: bool
+    scored_with: str | None  # a policy's digest
+
+
+def holds_results(folder: Path) -> bool:
+    path = folder / FILE_NAME
+    return path.is_file() and path.stat().st_size > 0
+
+
+def existing_file(folder: Path) -> Path:
+    if not (folder / FILE_NAME).is_file():
+        cause = f"it has no {FILE_NAME}" if folder.exists() else "it does not exist"
+        raise ToolgapError(f"{folder} is not a result folder: {cause}. Give the --out of a run or an audit.")
+    return folder / FILE_NAME

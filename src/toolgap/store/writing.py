@@ -1,0 +1,128 @@
+"""The one writer of a result folder. What it has committed survives a crash at any moment."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from toolgap.core.episode import Episode
+from toolgap.core.errors import ToolgapError
+from toolgap.core.row import row_of
+from toolgap.core.verdict import Verdict
+from toolgap.store.database import FILE_NAME, explain, migrate, version_of
+from toolgap.store.reading import Store
+
+_encoder = msgspec.json.Encoder()
+
+
+class WritableStore(Store):
+    """A cell is a place that one episode fills, such as a combination of factors.
+
+    When changed settings give a cell a new episode, the old one is kept but marked superseded, so that
+    no rate mixes the two.
+    """
+
+    @staticmethod
+    @contextmanager
+    def open(folder: str | Path) -> Iterator["WritableStore"]:
+        """Commits on a clean exit, and otherwise keeps what was committed."""
+        path = Path(folder) / FILE_NAME
+        try:
+            with _only_writer(path.parent):
+                path.touch(mode=0o600)
+                with closing(sqlite3.connect(path)) as database:
+                    version_of(database, path)
+                    database.execute("PRAGMA journal_mode = WAL")
+                    database.execute("PRAGMA synchronous = NORMAL")
+                    migrate(database, path)
+                    try:
+                        yield WritableStore(database, path.parent)
+                        database.commit()
+                    finally:
+                        _fold_journal(database)
+        except sqlite3.Error as error:
+            raise explain(error, path) from error
+
+    def add_policy(self, digest: str, text: str) -> None:
+        self._database.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (digest, text))
+
+    def add_episode(self, episode: Episode, *, cell: str, policy: str) -> int:
+        """Returns how many episodes it superseded. A known id is an errored episode that was taken further."""
+        self._database.execute("DELETE FROM verdicts WHERE id = ?", (episode.id,))
+        self._database.execute(
+            "INSERT OR REPLACE INTO episodes VALUES (?, ?, 0, ?, ?, ?, ?)",
+            (episode.id, cell, episode.status, episode.usage.cost_usd, policy, _encode(episode)),
+        )
+        return self._supersede_others(episode.id, cell)
+
+    def reinstate(self, episode_id: str, *, cell: str) -> int:
+        self._database.execute("UPDATE episodes SET superseded = 0 WHERE id = ?", (episode_id,))
+        return self._supersede_others(episode_id, cell)
+
+    def add_verdict(self, episode: Episode, verdict: Verdict, *, policy: str) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)",
+            (episode.id, policy, _encode(row_of(episode, verdict.scores)), _encode(verdict.evidence)),
+        )
+
+    def set_recorded_policy(self, episode_id: str, policy: str) -> None:
+        self._database.execute("UPDATE episodes SET policy = ? WHERE id = ?", (policy, episode_id))
+
+    def set_note(self, topic: str, key: str, value: object) -> None:
+        self._database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, _encode(value)))
+
+    def commit(self) -> None:
+        self._database.commit()
+
+    def _supersede_others(self, episode_id: str, cell: str) -> int:
+        query = "UPDATE episodes SET superseded = 1 WHERE cell = ? AND id != ? AND NOT superseded"
+        return self._database.execute(query, (cell, episode_id)).rowcount
+
+
+@contextmanager
+def _only_writer(folder: Path) -> Iterator[None]:
+    """The system drops the lock when its process dies, so a killed run leaves nothing to clean up."""
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise ToolgapError(f"{folder} is a file. Name a folder for the results.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", mode=0o600)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ToolgapError(
+            f"Another toolgap command is writing to {folder}. Wait for it, or use another folder."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _fold_journal(database: sqlite3.Connection) -> None:
+    """Leaves one file, which can be copied, and opened from a read-only place. A reader may prevent it."""
+    with suppress(sqlite3.Error):
+        database.rollback()
+        database.execute("PRAGMA busy_timeout = 0")
+        database.execute("PRAGMA journal_mode = DELETE")
+
+
+def _encode(value: object) -> bytes:
+    try:
+        return _encoder.encode(value)
+    except UnicodeEncodeError:
+        return _encoder.encode(_without_surrogates(msgspec.to_builtins(value)))
+
+
+def _without_surrogates(value: object) -> object:
+    """Half of a surrogate pair is legal in a provider's JSON but not in UTF-8."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_surrogates(item) for item in value]
+    return value
