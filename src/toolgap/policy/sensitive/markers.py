@@ -1,0 +1,39 @@
+"""What is found, and the two things that can stand in its place: a placeholder or a marker."""
+
+import hashlib
+import re
+import secrets
+from typing import NamedTuple
+
+# An SSN has only a billion values, so a hash that anyone can compute would give it away. This secret is
+# never stored: keys compare within the process that made them, which is where a conversation is masked.
+_SECRET = secrets.token_bytes(32)
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+
+MARKER = re.compile(r"\[MASKED:([a-z0-9_]{1,40}):([a-p]{16})\]")
+
+
+class Finding(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    key: str  # the same for every spelling of one value, and no help in guessing it
+
+
+def key_of(canonical: str) -> str:
+    data = canonical.encode("utf-8", "surrogatepass")
+    return hashlib.blake2s(data, key=_SECRET, digest_size=8).hexdigest().translate(_LETTERS)
+
+
+def placeholder(kind: str) -> str:
+    """For a model to read. It is not sensitive."""
+    return f"[REDACTED:{kind}]"
+
+
+def marker(kind: str, key: str) -> str:
+    """For storage. It counts as sensitive under any policy."""
+    return f"[MASKED:{kind}:{key}]"
+
+
+def has_marker(text: str) -> bool:
+    return "[MASKED:" in text and MARKER.search(text) is not None
