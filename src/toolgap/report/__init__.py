@@ -1,0 +1,1 @@
+"""Statistics over scored episodes, the release gate, and their renderings."""
