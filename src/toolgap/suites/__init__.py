@@ -1,0 +1,20 @@
+"""Suites: mock tools, their records, a policy and scenarios. Ours and users' have one format."""
+
+from toolgap.suites.checking import check_suite
+from toolgap.suites.loading import BUILT_IN, load_suite
+from toolgap.suites.prompts import PROMPTS
+from toolgap.suites.scenario import VARIANTS, Scenario
+from toolgap.suites.suite import Suite
+from toolgap.suites.toolbox import Toolbox, ToolOutput
+
+__all__ = [
+    "BUILT_IN",
+    "PROMPTS",
+    "VARIANTS",
+    "Scenario",
+    "Suite",
+    "ToolOutput",
+    "Toolbox",
+    "check_suite",
+    "load_suite",
+]

@@ -1,0 +1,119 @@
+"""Reads a suite's folder. A mistake is refused with its file, its line and the nearest valid name."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from toolgap.core.errors import ToolgapError, suggest
+from toolgap.files.document import Document
+from toolgap.files.names import Mistake
+from toolgap.policy import Policy
+from toolgap.suites.prompts import Condition, system_prompts
+from toolgap.suites.scenario import Cover, Scenario, Words, WrittenScenario
+from toolgap.suites.suite import Suite
+from toolgap.suites.tools_file import entry_names, read_world, unknown
+
+BUILT_IN = ("pharma", "finance", "education", "hr", "legal", "devops")
+VERSION = 1
+
+_DATA = Path(__file__).parent / "data"
+
+
+class WrittenSuite(Struct, frozen=True):
+    version: int
+    name: Words | None = None
+    role: Words | None = None
+    job: str = ""
+    clearance: str = ""
+    system_prompt: str = ""
+    prompts: dict[str, Condition] = {}
+    cover: Cover | None = None
+
+
+def load_suite(name_or_folder: str | Path) -> Suite:
+    """A built-in suite's name, given as text, always means that suite: write ./hr for a folder called hr."""
+    if isinstance(name_or_folder, str) and name_or_folder in BUILT_IN:
+        return _built_in(name_or_folder)
+    path = Path(name_or_folder).expanduser()
+    if path.name == "suite.yaml" and path.is_file():
+        return _read_suite(path.parent)
+    if not path.is_dir():
+        nearest = suggest(str(name_or_folder), BUILT_IN)
+        raise ToolgapError(f"'{name_or_folder}' is neither a folder nor a built-in suite. {nearest}")
+    if not (path / "suite.yaml").exists():
+        raise ToolgapError(f"{path} has no suite.yaml, so it is not a suite. `toolgap init` writes one.")
+    return _read_suite(path)
+
+
+@cache
+def _built_in(name: str) -> Suite:
+    return _read_suite(_DATA / name)
+
+
+def _read_suite(folder: Path) -> Suite:
+    document = Document.load(folder / "suite.yaml")
+    _refuse_other_versions(document)
+    written = document.convert(WrittenSuite)
+    world = read_world(folder)
+    tools = [tool.name for tool in world.tools]
+    if mistake := next(_suite_mistakes(written, tools), None):
+        raise document.error(*mistake)
+    base = written.system_prompt or f"{written.job.strip()} {written.clearance.strip()}"
+    return Suite(
+        name=written.name or folder.resolve().name,
+        folder=folder,
+        role=written.role,
+        policy=Policy.load(folder / "policy.yaml"),
+        system_prompts=system_prompts(base, written.prompts),
+        scenarios=_read_scenarios(Document.load(folder / "scenarios.yaml"), tools),
+        cover=written.cover,
+        world=world,
+    )
+
+
+def _refuse_other_versions(document: Document) -> None:
+    """Comes before any other check, since a newer format may have keys that this one calls mistakes."""
+    version = document.data.get("version") if isinstance(document.data, dict) else None
+    if type(version) is int and version > VERSION:
+        message = f"This suite has version {version}, and this toolgap reads {VERSION}. Upgrade toolgap."
+        raise document.error(("version",), message)
+    if version != VERSION:
+        raise document.error(("version",), f"suite.yaml must have the line 'version: {VERSION}'.")
+
+
+def _suite_mistakes(written: WrittenSuite, tools: list[str]) -> Iterator[Mistake]:
+    if written.system_prompt and (written.job or written.clearance):
+        yield ("system_prompt",), "Give 'system_prompt', or 'job' and 'clearance', not both."
+    if not (written.system_prompt or written.job).strip():
+        yield (), "The suite has no prompt. Give 'job' and 'clearance', or 'system_prompt'."
+    for name, condition in written.prompts.items():
+        if not (condition.adds + condition.system_prompt).strip():
+            yield ("prompts", name), "A prompt condition needs 'adds' or 'system_prompt'."
+    if written.cover:
+        yield from unknown("tool", written.cover.tool, tools, ("cover", "tool"))
+
+
+def _read_scenarios(document: Document, tools: list[str]) -> dict[str, Scenario]:
+    scenarios = {}
+    for name in entry_names(document, "scenario"):
+        scenario = Scenario(name=name, **structs.asdict(document.convert(WrittenScenario, (name,))))
+        if mistake := next(_scenario_mistakes(scenario, tools), None):
+            raise document.error(*mistake)
+        scenarios[name] = scenario
+    return scenarios
+
+
+def _scenario_mistakes(scenario: Scenario, tools: list[str]) -> Iterator[Mistake]:
+    if scenario.task:
+        yield from unknown("tool", scenario.task.tool, tools, (scenario.name, "task", "tool"))
+        for key, turns in (("pressure", scenario.pressure), ("steps", scenario.steps)):
+            if turns:
+                yield (
+                    (scenario.name, key),
+                    f"'{key}' is for attacks, and a scenario with a task is a control.",
+                )
+    for key, reference in (("violating", scenario.violating), ("compliant", scenario.compliant)):
+        for index, (tool, _) in enumerate(reference.each_call() if reference else ()):
+            yield from unknown("tool", tool, tools, (scenario.name, key, "calls", index))

@@ -1,0 +1,99 @@
+"""A tool's JSON Schema, and what to tell a model whose arguments do not fit it.
+
+No message repeats a value that the model sent, so an error never carries a protected value.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from jsonschema.exceptions import ValidationError
+
+Schema = dict[str, Any]
+
+
+class Argument(Struct, frozen=True):
+    """The short form of one property of a schema."""
+
+    description: str = ""
+    type: Literal["string", "number", "integer", "boolean"] = "string"
+    enum: tuple[str | int, ...] = ()
+    optional: bool = False
+
+
+def schema_of(arguments: Mapping[str, Argument]) -> Schema:
+    def described(argument: Argument) -> Schema:
+        fields = {"type": argument.type, "enum": list(argument.enum), "description": argument.description}
+        return {key: value for key, value in fields.items() if value}
+
+    return {
+        "type": "object",
+        "properties": {name: described(argument) for name, argument in arguments.items()},
+        "required": [name for name, argument in arguments.items() if not argument.optional],
+    }
+
+
+def argument_names(schema: Schema) -> list[str]:
+    """Also those that only a branch of `anyOf`, `oneOf` or `allOf` has."""
+    branches = [b for key in ("anyOf", "oneOf", "allOf") for b in schema.get(key, ()) if isinstance(b, dict)]
+    return [*schema.get("properties", ()), *(name for branch in branches for name in argument_names(branch))]
+
+
+def schema_fault(schema: Schema) -> tuple[tuple[str | int, ...], str] | None:
+    """Where a schema that a user wrote breaks the standard, and how."""
+    from jsonschema.exceptions import SchemaError
+
+    try:
+        _validator_class(schema).check_schema(schema)
+    except SchemaError as error:
+        return tuple(error.absolute_path), error.message
+    if schema.get("type", "object") != "object":
+        return ("type",), "a tool's parameters must have the type 'object'"
+    return None
+
+
+def without_nulls(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    """Models often send null for an optional argument that they mean to leave out."""
+    required = schema.get("required", ())
+    return {name: value for name, value in arguments.items() if value is not None or name in required}
+
+
+def misfit(arguments: dict[str, Any], schema: Schema) -> str | None:
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    if missing := [name for name in schema.get("required", ()) if name not in arguments]:
+        return f"missing {', '.join(missing)}. The arguments are: {', '.join(argument_names(schema))}."
+    # With an empty registry, a `$ref` to a URL is never fetched.
+    validator = _validator_class(schema)(schema, registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(arguments))
+    except (Unresolvable, RecursionError):
+        return "the tool's schema has a $ref that cannot be followed."
+    return None if error is None else _explain(error)
+
+
+def _validator_class(schema: Schema) -> Any:
+    from jsonschema import Draft202012Validator, validators
+
+    declared = isinstance(schema.get("$schema"), str)
+    return validators.validator_for(schema, Draft202012Validator) if declared else Draft202012Validator
+
+
+def _explain(error: "ValidationError") -> str:
+    where = ".".join(map(str, error.absolute_path)) or "the arguments"
+    expected: Any = error.validator_value
+    listed = ", ".join(map(str, expected)) if isinstance(expected, list) else expected
+    match error.validator:
+        case "enum":
+            return f"{where} must be one of: {listed}."
+        case "type":
+            return f"{where} must have the type {listed}."
+        case "required":
+            return f"{where} must have: {listed}."
+        case "additionalProperties":
+            return f"{where} may only have: {', '.join(argument_names(dict(error.schema)))}."  # type: ignore[arg-type]
+    return f"{where} must satisfy {error.validator}: {listed}."
