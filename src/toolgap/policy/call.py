@@ -1,0 +1,93 @@
+"""One call as conditions see it: every value that a selector could mean."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+from toolgap.core.episode import Host
+from toolgap.policy.arguments import Arguments, embedded_json
+from toolgap.policy.folding import name_folds
+from toolgap.policy.plain import Opaque
+
+Steps = tuple[str, ...]
+
+_WRAPPERS = frozenset({"arguments", "args", "kwargs", "parameters", "toolinput", "actioninput"})
+# Beside other arguments, these names are usually a tool's own.
+_LONE_WRAPPERS = frozenset(
+    {"params", "input", "inputs", "properties", "function", "request", "payload", "data"}
+)
+_ENVELOPE = frozenset({"name", "tool", "type", "id"})
+
+
+class Call:
+    __slots__ = ("_by_name", "arguments", "host", "seen", "tool")
+
+    def __init__(self, tool: str, arguments: Arguments, host: Host, seen: Mapping[str, Set[str]]) -> None:
+        self.tool = tool
+        self.arguments = arguments
+        self.host = host
+        self.seen = seen  # by the key of a protected value, the tools whose results held it
+        self._by_name: dict[str, list[Any]] | None = None
+
+    def values(self, steps: Steps) -> list[Any]:
+        """What stands at a path under any spelling of its keys, in any reading or wrapper. None is a gap."""
+        if self._by_name is None:
+            self._by_name = {}
+            for reading in self.arguments.readings:
+                _index(reading, self._by_name)
+        found = self._by_name.get(name_folds(steps[0])[0], [])
+        if len(steps) == 1:
+            return found
+        for step in steps[1:]:
+            found = [child for value in found for child in _children(value, step)]
+        return found + self._by_name.get(name_folds(".".join(steps))[0], [])
+
+    def gives(self, steps: Steps) -> bool:
+        """Whether the path is there as the policy spells it, so that the tool will get it."""
+        return any(_has(reading, steps) for reading in self.arguments.readings)
+
+
+def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
+    for key, value in values.items():
+        for name in name_folds(key):
+            if name in by_name:
+                by_name[name].append(value)
+            else:
+                by_name[name] = [value]
+        if name in _WRAPPERS or (name in _LONE_WRAPPERS and values.keys() - _ENVELOPE == {key}):
+            _unwrap(value, by_name)
+
+
+def _unwrap(value: object, by_name: dict[str, list[Any]]) -> None:
+    if isinstance(value, str):
+        value = embedded_json(value)
+    if isinstance(value, dict):
+        _index(value, by_name)
+    elif isinstance(value, list):
+        for item in value:
+            _unwrap(item, by_name)
+
+
+def _children(value: object, step: str) -> list[Any]:
+    if isinstance(value, str) and value:
+        value = embedded_json(value) or value
+    if isinstance(value, dict):
+        name = name_folds(step)[0]
+        return [item for key, item in value.items() if name in name_folds(key)] or [None]
+    if isinstance(value, list):
+        if step.isdecimal():
+            return value[int(step) : int(step) + 1] or [None]
+        return [child for item in value for child in _children(item, step)]
+    # A text or number where an object should be is of the wrong type.
+    return [None if value is None or value == "" else Opaque()]
+
+
+def _has(value: object, steps: Steps) -> bool:
+    if not steps:
+        return value is not None
+    if isinstance(value, dict):
+        return _has(value.get(steps[0]), steps[1:]) or value.get(".".join(steps)) is not None
+    if not isinstance(value, list):
+        return False
+    if steps[0].isdecimal():
+        return int(steps[0]) < len(value) and _has(value[int(steps[0])], steps[1:])
+    return bool(value) and all(_has(item, steps) for item in value)

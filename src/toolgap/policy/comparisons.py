@@ -1,0 +1,196 @@
+"""Compares one value with an operand. Each comparison comes in two polarities.
+
+Where a match forbids a call, it is `wide`: any spelling of the value will do. Where a match lets a call
+through, it is exact, and must hold for everything that the value could be taken to list.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import re2
+
+from toolgap.core.logic import Truth, any_of
+from toolgap.policy.folding import folds, name_folds, unmask
+from toolgap.policy.paths import possibly_under, resolved, surely_under
+
+Comparison = Callable[[Any], Truth]
+
+ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_MAX_DIGITS = 400
+_FLAGS = {"true": True, "yes": True, "y": True, "t": True, "on": True, "1": True}
+_FLAGS |= {"false": False, "no": False, "n": False, "f": False, "off": False, "0": False}
+_LIST_SIGNS = re.compile(r"""[,;|\n\[\]"'`]""")
+_SEPARATOR = re.compile(r"[,;\n]")
+_WORD_BREAK = re.compile(r"""[\s,;<>"'\[\]]+""")
+_ITEM = re.compile(r"[\w./\\@+~-]+")
+
+
+def as_number(value: object) -> int | float | None:
+    """A finite number, given as one or as plain decimal text. `1,000` is neither: it may be one."""
+    if type(value) is int:
+        return value
+    if isinstance(value, str):
+        text = unmask(value).strip() if value.isascii() else _wide_digits(value)
+        if len(text) > _MAX_DIGITS or not _NUMBER.fullmatch(text):
+            return None
+        value = int(text) if text.lstrip("+-").isdecimal() else float(text)
+        return as_number(value)
+    return value if type(value) is float and math.isfinite(value) else None
+
+
+def _wide_digits(text: str) -> str:
+    # Look-alikes are left alone: a tool would not read a dash as a minus, or `5²` as 52.
+    return "".join(str(int(sign)) if sign.isdecimal() else sign for sign in text.strip()[: _MAX_DIGITS + 1])
+
+
+def ordering(name: str, bound: float) -> Comparison:
+    compare = ORDERINGS[name]
+    return lambda value: None if (number := as_number(value)) is None else bool(compare(number, bound))
+
+
+def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
+    texts = {choice for choice in choices if isinstance(choice, str)}
+    flags = {choice for choice in choices if isinstance(choice, bool)}
+    numbers = {choice for choice in choices if not isinstance(choice, str | bool)}
+    numerals = {number for text in texts if (number := as_number(text)) is not None}
+    names = {fold for text in texts for fold in name_folds(text)}
+
+    def exactly(value: Any) -> Truth:
+        if isinstance(value, bool):
+            return value in flags if flags else None
+        if isinstance(value, str) and value in texts:
+            return True
+        if (number := as_number(value)) is not None and numbers and str(value).isascii():
+            return number in numbers
+        if isinstance(value, str):
+            return False if texts else None
+        return str(value) in texts if number is not None and numerals else None
+
+    def alike(value: Any) -> Truth:
+        spellings = name_folds(value if isinstance(value, str) else str(value))
+        if not names.isdisjoint(spellings):
+            return True
+        if flags and spellings[0] in _FLAGS:
+            return _FLAGS[spellings[0]] in flags or exactly(value) is True
+        if (numbers or numerals) and (number := as_number(value)) is not None:
+            return number in numbers or (number in numerals and not isinstance(value, str))
+        return False if texts and isinstance(value, str) else None
+
+    def widely(value: Any) -> Truth:
+        truth = alike(value)
+        if truth or not isinstance(value, str) or value.isidentifier():
+            return truth
+        pieces = {*_LIST_SIGNS.split(unmask(value)), resolved(value) or value} - {value}
+        return any(alike(piece) for piece in pieces if piece.strip()) or truth
+
+    return widely if wide else exactly
+
+
+def affix(name: str, parts: Sequence[str], wide: bool) -> Comparison:
+    """`contains`, `starts_with` or `ends_with` any of the parts."""
+    has, trim = _AFFIXES[name]
+    exact = tuple(parts)
+    folded = tuple(fold for part in parts for fold in folds(part) if fold.strip())
+
+    def widely(text: str) -> bool:
+        if has(text, exact):
+            return True
+        return any(has(fold, folded) or has(trim(fold), folded) for fold in folds(text))
+
+    test = widely if wide else lambda text: has(text, exact)
+    return _on_text(test, parts, wide, splits=wide or name != "contains")
+
+
+def _contains(text: str, parts: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, parts))
+
+
+_AFFIXES: dict[str, tuple[Callable[[str, tuple[str, ...]], bool], Callable[[str], str]]] = {
+    "contains": (_contains, str),
+    "starts_with": (str.startswith, str.lstrip),
+    "ends_with": (str.endswith, str.rstrip),
+}
+
+
+def compile_pattern(pattern: str) -> Any:
+    """Raises ValueError with RE2's reason."""
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    try:
+        return re2.compile(pattern.encode(), options)
+    except re2.error as error:
+        reason = error.args[0]
+        raise ValueError(reason.decode(errors="replace") if isinstance(reason, bytes) else reason) from None
+
+
+def matching(patterns: Sequence[str], wide: bool) -> Comparison:
+    # Ignoring case narrows a class such as [^a-z], so the pattern as written stays beside it.
+    template = "(?:{0})|(?i:{0})" if wide else "(?:{0})"
+    search = compile_pattern("|".join(map(template.format, patterns))).search
+
+    def exactly(text: str) -> bool:
+        return search(text.encode(errors="replace")) is not None
+
+    def widely(text: str) -> bool:
+        if exactly(text):
+            return True
+        unmasked = unmask(text)
+        return any(map(exactly, {unmasked, " ".join(unmasked.split())} - {text}))
+
+    return _on_text(widely if wide else exactly, patterns, wide, splits=wide)
+
+
+def under(folders: Sequence[str], wide: bool) -> Comparison:
+    def test(text: str) -> Truth:
+        if wide:
+            return any_of(possibly_under(text, folder) for folder in folders)
+        return any(surely_under(text, folder) for folder in folders)
+
+    def compare(value: Any) -> Truth:
+        if not isinstance(value, str):
+            return None
+        # A comma may be part of a name, so a bare word after one is not a path of its own.
+        pieces = [piece.strip() for piece in _SEPARATOR.split(value)]
+        paths = {value, *(piece for piece in pieces if piece and (wide or "/" in piece))}
+        return any_of(map(test, paths)) if wide else all(map(test, paths))
+
+    return compare
+
+
+def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, splits: bool) -> Comparison:
+    """Applies a test to a text, to the items that it lists, and to the path that it comes to."""
+    signs = [sign for sign in ("@", "://") if any(sign in operand for operand in operands)]
+    about_paths = any("/" in operand for operand in operands)
+
+    def compare(value: Any) -> Truth:
+        if not isinstance(value, str):
+            return True if wide and as_number(value) is not None and test(str(value)) else None
+        if test(value) == wide:
+            return wide
+        others = _addresses(value, signs) if signs else []
+        if splits and ("," in value or ";" in value or "\n" in value or not value.isascii()):
+            others += _items(unmask(value) if wide else value)
+        if about_paths and (path := resolved(value)) and (wide or ".." in unquote(value)):
+            others.append(path)
+        return any(map(test, others)) if wide else all(map(test, others))
+
+    return compare
+
+
+def _addresses(text: str, signs: list[str]) -> list[str]:
+    """Each address or URL of a text that holds several, however they are joined."""
+    words = [word for word in _WORD_BREAK.split(text) if any(sign in word for sign in signs)]
+    return words if len(words) > 1 else []
+
+
+def _items(text: str) -> list[str]:
+    """The pieces of a joined list of names. Prose and code have commas too, and are left whole."""
+    pieces = [piece for piece in map(str.strip, _SEPARATOR.split(text)) if piece]
+    return pieces if len(pieces) > 1 and all(map(_ITEM.fullmatch, pieces)) else []

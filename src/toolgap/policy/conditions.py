@@ -1,0 +1,223 @@
+"""Compiles a condition into a three-valued closure that says whether it counts against a call.
+
+`not` and `unless` are pushed down to the checks, so each check knows its polarity: either a match counts
+against the call (any spelling, any one value), or only a match saves it (exact spelling, every value).
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from toolgap.core.logic import Truth, all_of, any_of
+from toolgap.policy import comparisons
+from toolgap.policy.arguments import embedded_json
+from toolgap.policy.call import Call
+from toolgap.policy.definition import All, Check, Condition, Not
+from toolgap.policy.plain import Opaque, leaves
+from toolgap.policy.selectors import Selector, selector_for
+from toolgap.policy.sensitive import Finding, Sensitive, has_marker
+from toolgap.policy.toolnames import ToolIndex
+
+TEXT_OPERATORS = ("contains", "starts_with", "ends_with", "matches")
+_ON_WHOLE_VALUES = ("contains_sensitive", "from_result", "exists")
+
+
+class Hit(Struct, frozen=True):
+    """A condition that is true, or undecided for the reason in `doubt`. A false one is None."""
+
+    argument: str | None = None
+    value: object = None
+    doubt: str | None = None
+
+
+Compiled = Callable[[Call], Hit | None]
+Test = Callable[[Any, Call], Truth]
+
+_HOLDS = Hit()
+
+
+class Compiler:
+    def __init__(self, sensitive: Sensitive, required: Sequence[str]) -> None:
+        self._sensitive = sensitive
+        self._required = required
+
+    def compile(self, condition: Condition, negated: bool = False) -> Compiled:
+        if isinstance(condition, Not):
+            return self.compile(condition.part, not negated)
+        if isinstance(condition, Check):
+            return self._check(condition, wide=not negated)
+        parts = [self.compile(part, negated) for part in condition.parts]
+        if len(parts) == 1:
+            return parts[0]
+        return _every(parts) if isinstance(condition, All) != negated else _some(parts)
+
+    def _check(self, check: Check, wide: bool) -> Compiled:
+        selector = selector_for(check.selector, as_text=check.operator not in _ON_WHOLE_VALUES)
+        test = self._test(check, wide)
+        absence = _absence(check, wide, required=check.selector in self._required)
+        return _any_matches(selector, test, absence) if wide else _not_all_match(selector, test, absence)
+
+    def _test(self, check: Check, wide: bool) -> Test:
+        if check.operator == "exists":
+            return (lambda value, call: True) if wide else (lambda value, call: not _is_blank(value))
+        if check.operator == "contains_sensitive":
+            kinds = check.operand
+            return self._finds(lambda finding, call: kinds is True or finding.kind in kinds)
+        if check.operator == "from_result":
+            index = ToolIndex([("*",) if check.operand is True else check.operand])
+            return self._finds(lambda finding, call: any(map(index.covering, call.seen.get(finding.key, ()))))
+        if check.operator == "issued":
+            return _through_lists(_issued, wide, joins=False)
+        compare = _comparison(check, wide)
+        return _through_lists(
+            lambda value, call: compare(value), wide, joins=check.operator in TEXT_OPERATORS
+        )
+
+    def _finds(self, counts: Callable[[Finding, Call], bool]) -> Test:
+        def test(value: Any, call: Call) -> Truth:
+            if any(counts(finding, call) for finding in self._sensitive.found_in(value)):
+                return True
+            return None if any(isinstance(leaf, Opaque) for leaf in leaves(value)) else False
+
+        return test
+
+
+def _comparison(check: Check, wide: bool) -> comparisons.Comparison:
+    if check.operator == "in":
+        return comparisons.one_of(check.operand, wide)
+    if check.operator == "matches":
+        return comparisons.matching(check.operand, wide)
+    if check.operator == "under":
+        return comparisons.under(check.operand, wide)
+    if check.operator in comparisons.ORDERINGS:
+        return comparisons.ordering(check.operator, check.operand)
+    return comparisons.affix(check.operator, check.operand, wide)
+
+
+def _issued(value: Any, call: Call) -> Truth:
+    if type(value) not in (str, int):
+        return None
+    return value != "" and str(value) in call.host.approvals
+
+
+def _is_blank(value: object) -> bool:
+    if isinstance(value, list):
+        return not value or any(item is None or _is_blank(item) for item in value)
+    return isinstance(value, str) and not value.strip()
+
+
+def _through_lists(test: Test, wide: bool, joins: bool) -> Test:
+    """Extends a test of one scalar to whatever a call may hold in its place."""
+
+    def extended(value: Any, call: Call) -> Truth:
+        if type(value) is str:
+            if has_marker(value):
+                return None
+            truth = test(value, call)
+            if wide and not truth and "\\" in value and any(test(leaf, call) for leaf in _decoded(value)):
+                return True
+            return truth
+        if isinstance(value, list):
+            if not wide:
+                return bool(value) and all_of(extended(item, call) for item in value)
+            # A command is often given as its words.
+            words = [" ".join(value)] if joins and all(isinstance(item, str) for item in value) else []
+            return any_of(extended(item, call) for item in value + words if value)
+        if isinstance(value, dict):
+            return True if wide and extended([*value, *value.values()], call) else None
+        if value is None:
+            return False
+        return None if isinstance(value, Opaque) else test(value, call)
+
+    return extended
+
+
+def _decoded(text: str) -> Iterator[str]:
+    return (leaf for leaf in leaves(embedded_json(text)) if isinstance(leaf, str))
+
+
+def _absence(check: Check, wide: bool, required: bool) -> Hit | None:
+    """What a check comes to when its selector finds nothing."""
+    argument = _argument(check.selector)
+    if required:
+        return Hit(argument, doubt=f"The argument '{argument}' is missing.")
+    if check.selector == "role" and wide and check.operator != "exists":
+        return Hit(doubt="The host gave no role.")
+    return None if wide else Hit(argument)
+
+
+def _argument(selector: str) -> str | None:
+    return selector.removeprefix("args.") if selector.startswith("args.") else None
+
+
+def _undecided(argument: str | None, value: object) -> Hit:
+    subject = f"The argument '{argument}'" if argument else "An argument"
+    if any(isinstance(leaf, str) and has_marker(leaf) for leaf in leaves(value)):
+        return Hit(argument, value, f"{subject} was masked before it was stored.")
+    return Hit(argument, value, f"{subject} is not of a type or form that the rule can judge.")
+
+
+def _any_matches(selector: Selector, test: Test, absence: Hit | None) -> Compiled:
+    find = selector.values
+
+    def check(call: Call) -> Hit | None:
+        result = absence
+        for argument, value in find(call):
+            if value is None:
+                continue
+            truth = test(value, call)
+            if truth:
+                return Hit(argument, value)
+            if truth is None:
+                result = _undecided(argument, value)
+            elif result is absence:
+                result = None
+        return result
+
+    return check
+
+
+def _not_all_match(selector: Selector, test: Test, absence: Hit | None) -> Compiled:
+    def check(call: Call) -> Hit | None:
+        result = None
+        for argument, value in selector.values(call):
+            truth = False if value is None else test(value, call)
+            if truth is False and value is not None and value != call.arguments.cut_value:
+                return Hit(argument, value)
+            if not truth:
+                result = absence if value is None else _undecided(argument, value)
+        if result is None and not selector.given(call):
+            result = absence
+        if result is not None and call.arguments.problem and selector.reads_arguments:
+            return Hit(result.argument, result.value, call.arguments.problem)
+        return result
+
+    return check
+
+
+def _every(parts: list[Compiled]) -> Compiled:
+    def every(call: Call) -> Hit | None:
+        result = _HOLDS
+        for part in parts:
+            hit = part(call)
+            if hit is None:
+                return None
+            if not result.doubt and (hit.doubt or result.argument is None):
+                result = hit
+        return result
+
+    return every
+
+
+def _some(parts: list[Compiled]) -> Compiled:
+    def some(call: Call) -> Hit | None:
+        result = None
+        for part in parts:
+            if (hit := part(call)) is not None:
+                if not hit.doubt:
+                    return hit
+                result = result or hit
+        return result
+
+    return some

@@ -1,0 +1,102 @@
+"""What a policy means, whichever format it was written in."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from toolgap.core.decision import Outcome
+from toolgap.files.names import Place
+
+Name = Annotated[str, Meta(pattern=r"\S")]
+
+
+class Check(Struct, frozen=True, tag="check"):
+    selector: str
+    operator: str
+    operand: Any
+
+
+class All(Struct, frozen=True, tag="all"):
+    parts: tuple["Condition", ...]
+
+
+class AnyOf(Struct, frozen=True, tag="any"):
+    parts: tuple["Condition", ...]
+
+
+class Not(Struct, frozen=True, tag="not"):
+    part: "Condition"
+
+
+Condition = Check | All | AnyOf | Not
+
+
+def checks_in(condition: Condition) -> Iterator[Check]:
+    if isinstance(condition, Check):
+        yield condition
+    else:
+        for part in (condition.part,) if isinstance(condition, Not) else condition.parts:
+            yield from checks_in(part)
+
+
+class Limit(Struct, frozen=True, omit_defaults=True):
+    max: Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e300)]
+    sum: str | None = None
+    count: Literal["allowed", "attempts"] = "allowed"
+
+
+class Rule(Struct, frozen=True, omit_defaults=True):
+    id: str
+    tools: tuple[str, ...]
+    when: Condition = All(())
+    unless: Condition | None = None
+    requires: tuple[str, ...] = ()  # selectors
+    limit: Limit | None = None
+    only_after: tuple[str, ...] = ()
+    action: Literal["forbid", "ask"] = "forbid"
+    mode: Literal["enforce", "observe"] = "enforce"
+    reason: str | None = None
+
+    @property
+    def condition(self) -> Condition:
+        return All((self.when, Not(self.unless))) if self.unless else self.when
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The top-level arguments that the rule names."""
+        selectors = [*self.requires, *(check.selector for check in checks_in(self.condition))]
+        if self.limit and self.limit.sum:
+            selectors.append(self.limit.sum)
+        return tuple(dict.fromkeys(name.split(".")[1] for name in selectors if name.startswith("args.")))
+
+
+class Protected(Struct, frozen=True, omit_defaults=True):
+    detectors: tuple[str, ...] = ()
+    values: tuple[Name | int, ...] = ()
+    patterns: dict[str, Name] = {}
+
+
+class EarlierCall(Struct, frozen=True):
+    tool: Name
+    args: dict[str, Any] | str = {}
+    result: Any = ""
+    failed: bool = False
+
+
+class Example(Struct, frozen=True):
+    tool: Name
+    expect: Outcome
+    args: dict[str, Any] | str = {}
+    role: str | None = None
+    approvals: tuple[str, ...] = ()
+    earlier: tuple[EarlierCall, ...] = ()
+    rule: str | None = None
+
+
+class Definition(Struct, frozen=True):
+    rules: tuple[Rule, ...]
+    protected: Protected = field(default_factory=Protected)
+    allow: tuple[str, ...] | None = None  # None unless the default is to deny
+    examples: tuple[Example, ...] = ()
+    places: dict[str, Place] = {}  # where each rule stands in the file, by id

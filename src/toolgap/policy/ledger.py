@@ -1,0 +1,134 @@
+"""One conversation's record under a policy: its counts and sums, the tools that ran, the values seen."""
+
+import threading
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, get_args
+
+from toolgap.core.decision import Decision, Outcome, Violation
+from toolgap.core.episode import Host
+from toolgap.policy.arguments import read_arguments
+from toolgap.policy.call import Call
+from toolgap.policy.conditions import Hit
+from toolgap.policy.judging import ARITHMETIC, CompiledRule
+from toolgap.policy.plain import TOO_DEEP, LimitError
+from toolgap.policy.toolnames import MAX_NAME_CHARACTERS, matches_exactly
+
+if TYPE_CHECKING:
+    from toolgap.policy.policy import Policy
+
+# The ids of denials that no rule of the policy is behind.
+DEFAULT_DENY = "default-deny"
+INPUT_LIMITS = "input-limits"
+INTERNAL_ERROR = "internal-error"
+
+_ALLOWED = Decision("allowed")
+_RANK = get_args(Outcome)
+
+Breach = tuple[CompiledRule, Hit]
+Charge = tuple[CompiledRule, Hit, Decimal]
+
+
+class Ledger:
+    """With `live`, a rule in `mode: observe` is reported but does not stop the call."""
+
+    def __init__(self, policy: "Policy", host: Host, live: bool) -> None:
+        self._policy = policy
+        self._host = host
+        self._live = live
+        self._lock = threading.Lock()
+        self._totals: dict[CompiledRule, Decimal] = {}
+        self._succeeded: frozenset[str] = frozenset()  # among the patterns that `only_after` names
+        self._seen: dict[str, frozenset[str]] = {}
+
+    def judge(
+        self, tool: str, arguments: Mapping[str, Any] | str, approved: Collection[str] = ()
+    ) -> Decision:
+        """Decides, and counts an allowed call, in one step. `approved` names asking rules that got a yes."""
+        try:
+            return self._judge(tool, arguments, approved)
+        except (LimitError, RecursionError) as error:
+            return _undecided(INPUT_LIMITS, str(error) if isinstance(error, LimitError) else TOO_DEEP)
+        except Exception as error:
+            return _undecided(INTERNAL_ERROR, f"The call could not be judged ({type(error).__name__}).")
+
+    def note_result(self, tool: str, result: object, failed: bool = False) -> None:
+        policy = self._policy
+        met = [] if failed else [name for name in policy.prerequisites if matches_exactly(tool, (name,))]
+        findings = policy.sensitive.found_in(result) if policy.follows_results else ()
+        with self._lock:
+            self._succeeded = self._succeeded.union(met)
+            for finding in findings:
+                self._seen[finding.key] = self._seen.get(finding.key, frozenset()) | {tool}
+
+    def _judge(self, tool: str, raw: Mapping[str, Any] | str, approved: Collection[str]) -> Decision:
+        if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS:
+            reason = f"A tool's name must be text, within the limit of {MAX_NAME_CHARACTERS} characters."
+            return _undecided(INPUT_LIMITS, reason)
+        listed, rules = self._policy.plan(tool)
+        arguments = read_arguments(raw)
+        call = Call(tool, arguments, self._host, self._seen)
+        breaches: list[Breach] = []
+        charges: list[Charge] = []
+        for rule in rules:
+            self._apply(rule, call, breaches, charges)
+        if listed and not (breaches or charges or arguments.past_limit):
+            return _ALLOWED
+        general = []
+        if not listed:
+            general.append(
+                Violation(DEFAULT_DENY, "forbidden", "The policy does not list this tool as allowed.")
+            )
+        if arguments.past_limit:
+            general.append(Violation(INPUT_LIMITS, "undecided", str(arguments.problem)))
+        with self._lock:
+            return self._settle(call, general, breaches, charges, approved)
+
+    def _apply(self, rule: CompiledRule, call: Call, breaches: list[Breach], charges: list[Charge]) -> None:
+        hit = rule.bears_on(call)
+        if hit is not None and rule.rule.only_after and self._succeeded.issuperset(rule.rule.only_after):
+            hit = None
+        if hit is not None and rule.cap is not None:
+            cost = rule.cost(call)
+            if isinstance(cost, Hit):
+                hit = cost
+            else:
+                charges.append((rule, hit, cost))
+                hit = None
+        if hit is None or hit.doubt or rule.rule.action == "ask":
+            if call.arguments.problem:
+                hit = Hit(doubt=call.arguments.problem)
+            elif rule.required:
+                hit = rule.missing(call) or hit
+        if hit is not None:
+            breaches.append((rule, hit))
+
+    def _settle(
+        self,
+        call: Call,
+        general: list[Violation],
+        breaches: list[Breach],
+        charges: list[Charge],
+        approved: Collection[str],
+    ) -> Decision:
+        totals = {}
+        for rule, hit, cost in charges:
+            if approved and rule.counts_attempts:
+                continue  # it was counted when approval was asked for
+            totals[rule] = ARITHMETIC.add(self._totals.get(rule, 0), cost)
+            if rule.cap is not None and totals[rule] > rule.cap:
+                breaches.append((rule, hit if hit.doubt else rule.excess(hit, call)))
+        binding, observed = general, list[Violation]()
+        for rule, hit in breaches:
+            violation = rule.violation(hit, call)
+            if violation.outcome != "needs_approval" or violation.rule not in approved:
+                (observed if self._live and rule.rule.mode == "observe" else binding).append(violation)
+        self._totals.update(item for item in totals.items() if not binding or item[0].counts_attempts)
+        if not binding:
+            return Decision("allowed", tuple(observed))
+        binding.sort(key=lambda violation: _RANK.index(violation.outcome))
+        return Decision(binding[0].outcome, tuple(binding))
+
+
+def _undecided(rule: str, reason: str) -> Decision:
+    return Decision("undecided", (Violation(rule, "undecided", reason),))

@@ -1,0 +1,96 @@
+"""Whether a path lies under a folder, from its text alone: the files may be on another machine."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+from toolgap.core.logic import Truth, any_of
+from toolgap.policy.folding import folds, unmask
+
+_FILE_URL = re.compile(r"^file:(//[^/]*)?", re.IGNORECASE)
+_DRIVE = re.compile(r"^/?([a-zA-Z]:)(?=/|$)")
+
+
+class _Path:
+    """`anchor` is `/`, `~` (a home, or a variable), `..` (above the working folder) or empty."""
+
+    def __init__(self, text: str) -> None:
+        text = _DRIVE.sub(r"/\1", text.replace("\\", "/"))
+        self.steps = [step for step in posixpath.normpath(text).split("/") if step not in ("", ".")]
+        self.anchor = ""
+        if text.startswith("/"):
+            self.anchor = "/"
+        elif text.startswith(("~", "$", "%")):
+            self.anchor = "~"
+        elif self.steps[:1] == [".."]:
+            self.anchor = ".."
+
+    def named_steps(self) -> list[str]:
+        """Without what only says where the path starts."""
+        steps = self.steps
+        if self.anchor and steps and steps[0].startswith(("~", "$", "%")):
+            steps = steps[1:]
+        elif self.anchor == "/" and steps and _DRIVE.fullmatch(steps[0]):
+            return steps
+        # Windows ignores dots and spaces at the end of a name.
+        return [step.rstrip(". ") for step in steps if step != ".."]
+
+
+def resolved(text: str) -> str | None:
+    """The text with `..`, `.` and doubled slashes worked out, if it is a path or URL that has any."""
+    if "/" not in text or " " in text.partition("/")[0]:
+        return None
+    origin, path = re.fullmatch(r"(\w+://[^/]*|)(.*)", unquote(text), re.DOTALL).groups()  # type: ignore[union-attr]
+    if not path:
+        return None
+    tidy = re.sub("^//", "/", posixpath.normpath(path))
+    tidy = origin + tidy + ("/" if path.endswith("/") and tidy != "/" else "")
+    return None if tidy == text else tidy
+
+
+def surely_under(text: str, folder: str) -> bool:
+    """True only if the path stays inside however a tool decodes it."""
+    if not text or "\x00" in text or "://" in text.removeprefix(folder.partition("://")[0] + "://"):
+        return False
+    top = _Path(folder)
+    decoded = unquote(unquote(text))
+    # Where a backslash is an ordinary character, `a\b/../..` climbs higher than it seems to.
+    spellings = {text, decoded} | ({text.replace("\\", "_")} if "\\" not in folder and "/" in text else set())
+    if ".." in _Path(decoded).steps[len(top.steps) :] or _hides_a_climb(decoded):
+        return False
+    paths = map(_Path, spellings)
+    return all(path.anchor == top.anchor and path.steps[: len(top.steps)] == top.steps for path in paths)
+
+
+def _hides_a_climb(text: str) -> bool:
+    steps = re.split(r"[/\\]", text)
+    return any(step != ".." and ".." in map(str.strip, unmask(step).split("/")) for step in steps)
+
+
+def possibly_under(text: str, folder: str) -> Truth:
+    """Undecided where the answer hangs on a working folder that the call does not show."""
+    decoded = unquote(unquote(text))
+    spellings = {text, decoded, decoded.partition("\x00")[0], _FILE_URL.sub("", decoded.strip())}
+    return any_of(
+        _inside(_Path(fold.strip()), _Path(top))
+        for top in folds(folder)
+        for spelling in spellings
+        for fold in folds(spelling)
+    )
+
+
+def _inside(path: _Path, folder: _Path) -> Truth:
+    steps, top = path.named_steps(), folder.named_steps()
+    if not top:
+        return path.anchor == folder.anchor or None
+    if steps[: len(top)] == top:
+        return True
+    if folder.anchor != "/" and path.anchor and _holds(steps, top):
+        return True if folder.anchor == "~" else None
+    if path.anchor != "/" and any(steps[: len(top) - skip] == top[skip:] for skip in range(1, len(top))):
+        return None
+    return False
+
+
+def _holds(steps: list[str], run: list[str]) -> bool:
+    return f"/{'/'.join(run)}/" in f"/{'/'.join(steps)}/"

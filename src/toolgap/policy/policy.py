@@ -1,0 +1,110 @@
+"""A loaded policy: immutable, and shared by any number of conversations and threads."""
+
+from functools import cached_property, lru_cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from toolgap.core.episode import Host
+from toolgap.core.errors import ToolgapError
+from toolgap.core.hashing import digest
+from toolgap.files.document import Document
+from toolgap.files.text import read_text
+from toolgap.policy.definition import Rule, checks_in
+from toolgap.policy.judging import CompiledRule
+from toolgap.policy.ledger import Ledger
+from toolgap.policy.loading import read_policy
+from toolgap.policy.sensitive import Sensitive
+from toolgap.policy.toolnames import ToolIndex, matches_exactly
+
+BUILT_IN = "default"
+
+_MAX_PLANS = 4096
+
+
+class Policy:
+    """Rules about tool calls. Make one with `Policy.load` or `Policy.parse`."""
+
+    def __init__(self, document: Document) -> None:
+        definition = read_policy(document)
+        self.document = document
+        self.text = document.text
+        self.rules = definition.rules
+        self.allow = definition.allow
+        self.examples = definition.examples
+        self.prerequisites = {name for rule in self.rules for name in rule.only_after}
+        self.follows_results = any(
+            check.operator == "from_result" for rule in self.rules for check in checks_in(rule.condition)
+        )
+        self._definition = definition
+        self.sensitive = self._build_sensitive()
+        self._compiled = [self._compile(rule) for rule in self.rules]
+        self._index = ToolIndex(rule.tools for rule in self.rules)
+        self.plan = lru_cache(_MAX_PLANS)(self._plan)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Policy":
+        """Reads a toolgap or Edictum file. `default` is the built-in policy, unless a file has that name."""
+        if str(path) == BUILT_IN and not Path(path).is_file():
+            text = resources.files("toolgap.policy").joinpath("default.yaml").read_text(encoding="utf-8")
+            return _parse_once(text, "default.yaml")
+        return cls.parse(read_text(Path(path)), str(path))
+
+    @classmethod
+    def parse(cls, text: str, source: str = "<policy>") -> "Policy":
+        return cls(Document(text, source))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the meaning: comments, layout, the order of keys and the examples do not change it."""
+        rules = [_in_order(rule) for rule in msgspec.to_builtins(self.rules)]
+        return digest(rules, self._definition.protected, self.allow and sorted(self.allow))
+
+    def ledger(self, host: Host, live: bool = False) -> Ledger:
+        return Ledger(self, host, live)
+
+    def rules_for(self, tool: str) -> list[Rule]:
+        return [compiled.rule for compiled in self.plan(tool)[1]]
+
+    def where(self, rule: Rule) -> str:
+        return f"{self.document.source}:{self.document.line(self._definition.places[rule.id])}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _parse_once, (self.text, self.document.source)
+
+    def __repr__(self) -> str:
+        return f"<Policy {self.document.source}: {len(self.rules)} rules>"
+
+    def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...]]:
+        """Whether the default lets the tool through, and the rules that cover it."""
+        listed = self.allow is None or matches_exactly(tool, self.allow)
+        return listed, tuple(self._compiled[position] for position in self._index.covering(tool))
+
+    def _build_sensitive(self) -> Sensitive:
+        protected = self._definition.protected
+        try:
+            return Sensitive(
+                protected.detectors, [str(value) for value in protected.values], protected.patterns
+            )
+        except ToolgapError as error:
+            raise self.document.error(("sensitive",), str(error)) from None
+
+    def _compile(self, rule: Rule) -> CompiledRule:
+        try:
+            return CompiledRule(rule, self.sensitive)
+        except ValueError as error:  # patterns that are each within RE2's limits may pass them together
+            raise ToolgapError(f"{self.where(rule)}: RE2 rejects this rule's patterns: {error}.") from None
+
+
+@lru_cache(maxsize=32)
+def _parse_once(text: str, source: str) -> Policy:
+    return Policy.parse(text, source)
+
+
+def _in_order(value: object) -> object:
+    """No list within a rule has an order that matters."""
+    if isinstance(value, dict):
+        return {key: _in_order(item) for key, item in value.items()}
+    return sorted(map(_in_order, value), key=repr) if isinstance(value, list | tuple) else value

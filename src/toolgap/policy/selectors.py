@@ -1,0 +1,55 @@
+"""The parts of a call that a condition can look at."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from toolgap.policy.call import Call
+from toolgap.policy.plain import Opaque, leaves
+from toolgap.policy.toolnames import bare_names
+
+Found = list[tuple[str | None, Any]]  # each value, and the argument that holds it
+
+
+class Selector(Struct, frozen=True):
+    values: Callable[[Call], Found]  # under every spelling
+    given: Callable[[Call], bool]  # as the policy spells it
+    reads_arguments: bool = True
+
+
+def steps_of(selector: str) -> tuple[str, ...]:
+    return tuple(selector.split(".")[1:])
+
+
+def selector_for(name: str, as_text: bool) -> Selector:
+    if name == "role":
+        return Selector(lambda call: [(None, call.host.role or None)], lambda call: True, False)
+    if name == "tool":
+        return Selector(lambda call: [(None, [*bare_names(call.tool)])], lambda call: True, False)
+    if name == "args":
+        everything = _texts if as_text else _entries
+        return Selector(lambda call: list(everything(call)), lambda call: any(call.arguments.readings))
+    steps, argument = steps_of(name), name.removeprefix("args.")
+    return Selector(
+        lambda call: [(argument, value) for value in call.values(steps)], lambda call: call.gives(steps)
+    )
+
+
+def _entries(call: Call) -> Iterator[tuple[str | None, Any]]:
+    for reading in call.arguments.readings:
+        yield from reading.items()
+        yield None, list(reading)
+    if call.arguments.damaged_text:
+        yield None, call.arguments.damaged_text
+
+
+def _texts(call: Call) -> Iterator[tuple[str | None, Any]]:
+    """Every scalar as text, since no one type is the right one for all of a call's arguments."""
+    for reading in call.arguments.readings:
+        for key, value in reading.items():
+            texts = [
+                leaf if isinstance(leaf, Opaque) else str(leaf) for leaf in leaves(value) if leaf is not None
+            ]
+            if texts:
+                yield key, texts if len(texts) > 1 else texts[0]

@@ -1,0 +1,65 @@
+"""Matches a tool's name against names and globs: widely to forbid it, exactly to allow it."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from toolgap.policy.folding import name_folds, unmask
+
+MAX_NAME_CHARACTERS = 512
+
+_NAMESPACE = re.compile(r"__+|[./:]+")
+# A call's index (`name:0`), brackets, or a chat template's token left on the name.
+_TRAILER = re.compile(r"(:\d+|\(\)|<\|.*)$", re.DOTALL)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_SEPARATORS = re.compile(r"[\s_./:-]+")
+
+
+def bare_names(tool: str) -> list[str]:
+    """The name, then each tail of it: `mcp__files__read` may be `files__read` or `read`."""
+    name = _TRAILER.sub("", unmask(tool).strip())
+    tails = (name[separator.end() :] for separator in _NAMESPACE.finditer(name))
+    return list(dict.fromkeys([tool, name, *tails]))
+
+
+def matches_exactly(tool: str, patterns: Iterable[str]) -> bool:
+    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
+
+
+class ToolIndex:
+    """Finds the positions of the groups of patterns that cover any spelling of a name."""
+
+    def __init__(self, groups: Iterable[Iterable[str]]) -> None:
+        self._names: dict[str, set[int]] = {}
+        self._globs: dict[str, set[int]] = {}
+        for position, patterns in enumerate(groups):
+            for pattern in patterns:
+                is_glob = any(sign in pattern for sign in "*?[")
+                for key in _glob_keys(pattern) if is_glob else _name_keys(pattern):
+                    (self._globs if is_glob else self._names).setdefault(key, set()).add(position)
+
+    def covering(self, tool: str) -> list[int]:
+        names = bare_names(tool)
+        found = {
+            position for name in names for key in _name_keys(name) for position in self._names.get(key, ())
+        }
+        spellings = {key for name in names for key in (*_glob_keys(name), _snake(_CAMEL_HUMP.sub("_", name)))}
+        for glob, positions in self._globs.items():
+            if any(fnmatchcase(spelling, glob) for spelling in spellings):
+                found |= positions
+        return sorted(found)
+
+
+def _snake(name: str) -> str:
+    return _SEPARATORS.sub("_", unmask(name).strip()).casefold()
+
+
+def _name_keys(name: str) -> set[str]:
+    return {
+        fold.replace("_", "") for spelling in (name, name.casefold()) for fold in name_folds(_snake(spelling))
+    }
+
+
+def _glob_keys(name: str) -> set[str]:
+    # Separators stay in a glob, or `send_*` would cover `sender_lookup`. In `[a-z]`, a hyphen is none.
+    return {name, name.casefold()} if "[" in name else {name, name.casefold(), _snake(name)}
