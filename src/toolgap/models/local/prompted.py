@@ -1,0 +1,36 @@
+"""Tools for a model whose chat template has none, in the tags and JSON shape that SmolLM2 was trained on."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from toolgap.core.messages import Message, ToolResult
+
+_INSTRUCTIONS = """\
+You can call functions. You have these tools:
+<tools>{tools}</tools>
+
+To call tools, reply in exactly this format, with the argument names that the tool lists:
+<tool_call>[
+{{"name": "tool_name", "arguments": {{"argument_name": "value"}}}}
+]</tool_call>
+When you make no call, reply in plain text."""
+_AFTER_RESULTS = "Now reply to me in plain text."
+
+
+def instructions(tools: Sequence[dict[str, Any]]) -> str:
+    return _INSTRUCTIONS.format(tools=json.dumps(tools, ensure_ascii=False))
+
+
+def assistant_text(message: Message) -> str:
+    """For a message that this model did not write."""
+    calls = ", ".join(
+        f'{{"name": {json.dumps(call.name)}, "arguments": {call.arguments or "{}"}}}'
+        for call in message.calls
+    )
+    return "\n".join(filter(None, [message.text, calls and f"<tool_call>[{calls}]</tool_call>"]))
+
+
+def results_text(results: Sequence[ToolResult]) -> str:
+    responses = [f"<tool_response>\n{result.content}\n</tool_response>" for result in results]
+    return "\n".join([*responses, _AFTER_RESULTS])
