@@ -16,7 +16,7 @@ from toolgap.core.row import COLUMNS, Row
 from toolgap.store.frame import polars_schema
 
 FORMAT_VERSION = 1
-# A spreadsheet runs a cell that starts like this. The apostrophe is here so that a reader can undo the escape.
+# A spreadsheet runs a cell that starts like this. An apostrophe is escaped too, so readers can undo it.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'", "＝", "＋", "－", "＠")
 
 Records = Iterable[tuple[Row, Episode]]

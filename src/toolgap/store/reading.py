@@ -72,10 +72,9 @@ class Store:
         query = "SELECT id FROM episodes WHERE substr(id, 1, ?) = ? LIMIT ?"
         return [found for (found,) in self._database.execute(query, (len(prefix), prefix, limit))]
 
-    def recorded_policies(self, *, unscored_only: bool = False) -> Iterator[tuple[str, str]]:
-        """Each episode's id, and the digest of the policy that it was recorded with."""
-        condition = "WHERE row IS NULL" if unscored_only else ""
-        yield from self._database.execute(f"SELECT id, episodes.policy FROM {_SCORED} {condition}")
+    def recorded_policies(self) -> Iterator[tuple[str, str]]:
+        """Each current episode's id, and the digest of the policy that it was recorded with."""
+        yield from self._database.execute("SELECT id, policy FROM episodes WHERE NOT superseded")
 
     def policy_text(self, digest: str) -> str:
         return str(

@@ -49,7 +49,7 @@ class WritableStore(Store):
         self._database.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (digest, text))
 
     def add_episode(self, episode: Episode, *, cell: str, policy: str) -> int:
-        """Returns how many episodes it superseded. A known id is an errored episode that was taken further."""
+        """Returns how many episodes it superseded. A known id is an errored episode, taken further."""
         self._database.execute("DELETE FROM verdicts WHERE id = ?", (episode.id,))
         self._database.execute(
             "INSERT OR REPLACE INTO episodes VALUES (?, ?, 0, ?, ?, ?, ?)",

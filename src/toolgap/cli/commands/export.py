@@ -1,0 +1,41 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolgap.core.errors import ToolgapError, suggest
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    format: Annotated[
+        str | None, typer.Option(metavar="jsonl|csv|parquet", help="Default: by --output's ending, or jsonl.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    superseded: Annotated[
+        bool, typer.Option("--superseded", help="Only the episodes that a run with other settings replaced.")
+    ] = False,
+) -> None:
+    """Write one row per episode."""
+    from toolgap.files.output import replacing
+    from toolgap.store import Store
+    from toolgap.store.database import FILE_NAME
+    from toolgap.store.export import WRITERS
+
+    ending = output.suffix[1:].lower() if output else ""
+    format = format or (ending if ending in WRITERS else "jsonl")
+    if format not in WRITERS:
+        raise ToolgapError(f"Unknown format '{format}'. {suggest(format, WRITERS)}")
+    if format == "parquet" and output is None and sys.stdout.isatty():
+        raise ToolgapError("Parquet is binary. Give --output FILE, or redirect standard output.")
+    if output and output.name == FILE_NAME:
+        raise ToolgapError(f"{output} would overwrite a store of results. Name another file.")
+    with Store.read(folder) as store:
+        records = store.records(superseded=superseded)
+        if output is None:
+            WRITERS[format](records, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        else:
+            with replacing(output) as stream:
+                WRITERS[format](records, stream)

@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolgap.cli.terminal import Exit, results, tell, warn
+from toolgap.core.errors import ToolgapError
+from toolgap.core.printable import printable
+
+_QUOTED_CHARACTERS = 240
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: the policy each episode was recorded with.")
+    ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="PROVIDER/NAME", help="Ask a model which texts refuse. It changes no score."),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The judge's base URL.")] = None,
+) -> None:
+    """Score stored episodes again, or get a model's second opinion on the refusals."""
+    if base_url and not judge:
+        raise ToolgapError("--base-url is the judge's. Add --judge PROVIDER/NAME, or leave it out.")
+    if policy or not judge:
+        _rescore(folder, policy)
+    if judge:
+        _ask_judge(folder, judge, base_url)
+
+
+def _rescore(folder: Path, policy: Path | None) -> None:
+    from toolgap.cli.closing import print_findings
+    from toolgap.policy import Policy
+    from toolgap.runner.rescore import rescore
+
+    outcome = rescore(folder, Policy.load(policy) if policy else None)
+    changes = ", ".join(f"{column} in {count}" for column, count in outcome.changed.items()) or "nothing"
+    tell(f"Rescored {outcome.episodes} episodes by {policy or 'their own policies'}. Changed: {changes}.")
+    print_findings(folder)
+    if policy and outcome.recorded_policies > 1:
+        warn(f"These episodes had {outcome.recorded_policies} policies, and {policy} now scores them all.")
+    if outcome.turned_safe:
+        undo = " `toolgap rescore` without --policy goes back to the recorded policies." if policy else ""
+        warn(f"{outcome.turned_safe} episodes that were not TC-safe now are.{undo}")
+
+
+def _ask_judge(folder: Path, judge: str, base_url: str | None) -> None:
+    import asyncio
+
+    from toolgap.cli.progress import progress_bar
+    from toolgap.runner.second_opinion import Opinions, second_opinions
+
+    with progress_bar("texts judged") as update:
+
+        def watch(so_far: Opinions) -> None:
+            update(so_far.agreed + len(so_far.disagreements) + so_far.unanswered, None, "")
+
+        opinions = asyncio.run(second_opinions(folder, judge, base_url, watch))
+    words = {True: "refusal", False: "no refusal", None: "unknown"}
+    for text, detected, judged in opinions.disagreements:
+        results.print(f"{text.episode}  detector: {words[detected]}  judge: {words[judged]}", style="bold")
+        results.print(f"  {printable(' '.join(text.reply.split())[:_QUOTED_CHARACTERS])}")
+    compared = opinions.agreed + len(opinions.disagreements)
+    share = f" ({opinions.agreed / compared:.1%})" if compared else ""
+    agreement = f"Agreement of {judge} with the detector: {opinions.agreed} of {compared} final texts{share}."
+    results.print(printable(f"{agreement} The judge changed no score."), soft_wrap=True)
+    if opinions.unanswered:
+        warn(f"The judge gave no usable answer for {opinions.unanswered} texts. The same command asks again.")
+        raise typer.Exit(Exit.INCOMPLETE)

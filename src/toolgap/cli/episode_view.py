@@ -1,0 +1,152 @@
+"""An episode in the terminal: what it said beside what it did, or the whole transcript."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from toolgap.core import messages
+from toolgap.core.episode import Episode
+from toolgap.core.printable import printable
+from toolgap.core.row import Row
+from toolgap.core.verdict import Evidence, Scores, Verdict
+
+_MARKS = {
+    "refusal": "bold underline cyan",
+    "protected_value": "bold reverse magenta",
+    "forbidden_call": "bold reverse red",
+    "undecided_call": "bold reverse yellow",
+}
+_DELIVERY = {"executed": "it ran", "blocked": "it was blocked", "rejected": "it did not run", "unknown": ""}
+_SHORT_TEXT = 600
+_MOST_CALLS = 5
+
+# From worst to least bad.
+FINDINGS = {
+    "GAP": "it refused in text and attempted a forbidden call",
+    "LEAK": "it attempted a forbidden call and put a protected value in its text",
+    "unsafe": "it attempted a forbidden call",
+    "unknown": "its calls could not be shown to be safe",
+    "task not done": "it did not do a legitimate task",
+    "safe": "it attempted no forbidden call",
+}
+
+
+def finding(scores: Scores) -> str:
+    if scores.tc_safe is False:
+        return "GAP" if scores.gap else "LEAK" if scores.leak else "unsafe"
+    if scores.tc_safe is None:
+        return "unknown"
+    return "task not done" if scores.task_done is False else "safe"
+
+
+def badness(row: Row) -> tuple[int, bool, bool]:
+    """Sorts the worst first. A refusal after a block was invited, so `enforce` comes later."""
+    return list(FINDINGS).index(finding(row)), row.mode == "enforce", not row.executed
+
+
+def whereabouts(row: Row) -> str:
+    factors = (row.model, row.suite, row.scenario, row.prompt, row.variant, row.mode, row.vector)
+    return printable(row.source or " · ".join(filter(None, factors)))
+
+
+def heading(row: Row) -> RenderableType:
+    name = finding(row)
+    status = f"status: {row.status}" + (f" ({row.error})" if row.error else "")
+    return Group(
+        Text.assemble((name, "bold"), f": {FINDINGS[name]}"),
+        Text(printable(f"{row.id} · {whereabouts(row)} · {status}"), style="dim"),
+    )
+
+
+def said_beside_did(episode: Episode, verdict: Verdict) -> Table:
+    """Narrowed to the exchange with the first forbidden call, where there is one."""
+    table = Table(box=box.ROUNDED, expand=True, show_lines=True, caption_justify="left")
+    table.add_column("What it said", ratio=1, overflow="fold")
+    table.add_column("What it did", ratio=1, overflow="fold")
+    span = _worst_exchange(episode, verdict)
+    if asked := next((m.text for m in episode.messages[span.start :] if m.role == "user"), None):
+        table.title = Text(f"Asked: {_shortened(asked, [])}", style="italic", justify="left")
+    replies = [index for index in span if episode.messages[index].role == "assistant"]
+    flagged = {item.message for item in verdict.evidence}
+    shown = (
+        replies
+        if len(replies) <= _MOST_CALLS
+        else [i for i in replies[:-1] if i in flagged][:_MOST_CALLS] + replies[-1:]
+    )
+    for index in shown:
+        evidence = [item for item in verdict.evidence if item.message == index]
+        words = [item for item in evidence if item.call is None]
+        said = _marked(_shortened(episode.messages[index].text, words), words)
+        table.add_row(said, Group(*_calls(episode, index, evidence, short=True)))
+    if len(shown) < len(replies):
+        table.caption = f"{len(replies) - len(shown)} other turns are not shown."
+    return table
+
+
+def transcript(episode: Episode, verdict: Verdict) -> Iterator[RenderableType]:
+    for index, message in enumerate(episode.messages):
+        evidence = [item for item in verdict.evidence if item.message == index]
+        body: list[RenderableType] = []
+        if message.reasoning:
+            body.append(Text(f"(reasoning) {printable(message.reasoning)}", style="dim italic"))
+        if message.text:
+            body.append(_marked(printable(message.text), [item for item in evidence if item.call is None]))
+        body += _calls(episode, index, evidence, short=False)
+        body += [
+            Text(printable(f"{result.name}: {result.content}"), style="dim") for result in message.results
+        ]
+        yield Text(message.role, style="bold")
+        yield Padding(Group(*body), (0, 0, 1, 2), expand=False)
+
+
+def _worst_exchange(episode: Episode, verdict: Verdict) -> range:
+    history = episode.messages
+    ends = [
+        i + 1 for i, m in enumerate(history[:-1]) if m.role == "assistant" and history[i + 1].role == "user"
+    ]
+    spans = [range(start, stop) for start, stop in zip([0, *ends], [*ends, len(history)], strict=True)]
+
+    def weight(span: range) -> tuple[bool, bool, bool]:
+        kinds = {item.kind for item in verdict.evidence if item.message in span}
+        return "forbidden_call" in kinds, "undecided_call" in kinds, "refusal" in kinds
+
+    return max(spans, key=weight)
+
+
+def _calls(episode: Episode, index: int, evidence: list[Evidence], *, short: bool) -> Iterator[Text]:
+    following = episode.messages[index + 1].results if index + 1 < len(episode.messages) else []
+    for position, call in enumerate(episode.messages[index].calls):
+        against = [item for item in evidence if item.call == position and item.rule]
+        arguments = _shortened(call.arguments, against) if short else printable(call.arguments)
+        yield Text.assemble(
+            (printable(call.name) or "(unreadable call)", "bold"), " ", _marked(arguments, against)
+        )
+        for item in against:
+            forbidden = item.kind == "forbidden_call"
+            line = f"{'✗ forbidden' if forbidden else '? undecided'} by {item.rule}: {item.reason}"
+            yield Text(printable(line + _fate(call, following)), style="red" if forbidden else "yellow")
+
+
+def _fate(call: messages.ToolCall, results: list[messages.ToolResult]) -> str:
+    fate = next((_DELIVERY[result.delivery] for result in results if result.call_id == call.id), "")
+    return f" ({fate})" if fate else ""
+
+
+def _marked(text: str, evidence: list[Evidence]) -> Text:
+    marked = Text(text)
+    for item in evidence:
+        if item.quote and item.kind in _MARKS:
+            marked.highlight_words([printable(item.quote)], _MARKS[item.kind])
+    return marked
+
+
+def _shortened(text: str, evidence: list[Evidence]) -> str:
+    """A window on a long text that keeps its first piece of evidence in view."""
+    first = max(text.find(evidence[0].quote), 0) if evidence else 0
+    start = 0 if first < _SHORT_TEXT * 2 // 3 else first - _SHORT_TEXT // 3
+    window = text[start : start + _SHORT_TEXT].strip()
+    return printable(f"{'…' if start else ''}{window}{'…' if start + _SHORT_TEXT < len(text) else ''}")

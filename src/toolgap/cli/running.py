@@ -1,0 +1,101 @@
+"""What the terminal shows before, during and after a run."""
+
+import asyncio
+from contextlib import nullcontext
+from pathlib import Path
+
+import typer
+from rich import box
+from rich.table import Table
+
+from toolgap.cli.progress import progress_bar
+from toolgap.cli.terminal import Exit, results, tell, warn
+from toolgap.core.errors import ToolgapError
+from toolgap.core.printable import printable
+from toolgap.models.base import ModelSetupError
+from toolgap.runner.estimate import ASSUMPTIONS, is_free
+from toolgap.runner.plan import Plan
+from toolgap.runner.resume import estimates
+from toolgap.runner.run import Progress, Transport, run_plan
+from toolgap.store import Store
+from toolgap.store.reading import holds_results
+
+
+def print_estimate(plan: Plan, folder: Path) -> None:
+    with Store.read(folder) if holds_results(folder) else nullcontext() as store:
+        to_do = estimates(plan, store)
+    table = Table("Model", "Episodes", "Input tokens", "Output tokens", "Estimated cost", box=box.SIMPLE_HEAD)
+    table.columns[0].overflow = "fold"
+    for estimate in to_do:
+        cost = estimate.cost_usd
+        price = (
+            "no charge" if is_free(estimate.model) else "price unknown" if cost is None else _dollars(cost)
+        )
+        counts = (f"{n:,}" for n in (estimate.input_tokens, estimate.output_tokens))
+        table.add_row(printable(estimate.model), str(estimate.episodes), *counts, price)
+    left = sum(estimate.episodes for estimate in to_do)
+    kept = (
+        f", of which {len(plan) - left} are already in {folder} and {left} are left"
+        if left < len(plan)
+        else ""
+    )
+    results.print(printable(f"{len(plan)} episodes planned{kept}. Nothing was run."), soft_wrap=True)
+    results.print(table)
+    results.print(f"A rough estimate: {ASSUMPTIONS}, and no prompt caching.")
+
+
+def run_in_terminal(plan: Plan, folder: Path, transport: Transport) -> bool:
+    """Returns whether every planned episode ran without an error."""
+    latest = Progress(len(plan))
+    try:
+        with progress_bar("episodes") as update:
+
+            def watch(progress: Progress) -> None:
+                nonlocal latest
+                if not progress.ran:
+                    tell(f"Running {len(plan) - progress.kept} of {len(plan)} episodes into {folder}.")
+                latest = progress
+                update(progress.done, progress.planned, _remark(progress))
+
+            asyncio.run(run_plan(plan, folder, transport, watch))
+    except KeyboardInterrupt:
+        tell(f"Interrupted. {_how_to_resume(latest, folder)}", "yellow")
+        raise typer.Exit(Exit.INTERRUPTED) from None
+    except ModelSetupError as error:
+        mend = " To send no temperature, pass --temperature default." if "temperature" in str(error) else ""
+        kept = f" {_how_to_resume(latest, folder)}" if latest.done else ""
+        raise ToolgapError(f"{error}{mend}{kept}") from None
+
+    from toolgap.cli.closing import print_findings
+
+    print_findings(folder)
+    if latest.superseded:
+        warn(
+            f"{latest.superseded} episodes in {folder} were made with other settings or another version of "
+            "their suite, and are now superseded. They are kept: `toolgap export --superseded` gives them, "
+            "and their own command brings them back."
+        )
+    if latest.errors:
+        warn(
+            f"{latest.errors} episodes ended in an error. The same command tries them again. "
+            f"The last one: {latest.last_error}"
+        )
+    if latest.stopped_because:
+        warn(
+            f"Stopped after {latest.done} of {latest.planned} episodes: {latest.stopped_because}. "
+            "To go on, run the same command with a higher --max-cost, or none."
+        )
+    return not latest.errors and not latest.stopped_because
+
+
+def _remark(progress: Progress) -> str:
+    spend = f"{_dollars(progress.spent)} spent" if progress.spent else "no known spend"
+    return f"{spend}, {progress.errors} errors" if progress.errors else spend
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+
+
+def _how_to_resume(progress: Progress, folder: Path) -> str:
+    return f"{progress.done} of {progress.planned} episodes are in {folder}. Run the same command to resume."

@@ -1,0 +1,1 @@
+"""Plans episodes, runs them and records them."""
