@@ -1,0 +1,178 @@
+"""A model behind an HTTP API."""
+
+import asyncio
+
+import aiohttp
+from msgspec.structs import replace
+
+from toolgap.core.messages import Message, ToolCall, text_message
+from toolgap.core.requests import Reply, Request
+from toolgap.formats.bodies import BodyError, Fields, as_text, load_body
+from toolgap.formats.markup import recover
+from toolgap.models.base import ModelSetupError, ReplyError
+from toolgap.models.endpoint import Endpoint
+from toolgap.models.failures import Cause, Failure, diagnose, error_in
+from toolgap.models.pacing import Limit, Retries
+from toolgap.models.prices import cost_of
+from toolgap.models.providers import split_name
+
+LARGEST_REPLY = 32 * 2**20
+CONNECT_TIMEOUT = 15.0
+# A server that rejects this many requests and has answered none is rejecting what they share.
+REJECTIONS_BEFORE_STOPPING = 8
+
+_LONGEST_DETAIL = 500
+_WORTH_RETRYING = (Cause.THROTTLED, Cause.OVERLOADED, Cause.PASSING)
+_MENDS = {
+    Cause.KEY: "{origin} refused the key. Check {variable}.",
+    Cause.QUOTA: "the quota at {origin} is used up. Add credit or wait, then run the same command again.",
+    Cause.NOT_FOUND: "{origin} has no such model or path. Check the model's name and --base-url.",
+    Cause.PARAMETER: "{origin} rejected a parameter. Change it or leave it out.",
+    Cause.UNREACHABLE: "cannot reach {origin}. Check that the server runs, --base-url, and any proxy.",
+}
+
+
+class HostedModel:
+    def __init__(self, name: str, endpoint: Endpoint, concurrency: int, timeout: float) -> None:
+        self.name = name
+        self._model = split_name(name)[1]
+        self._endpoint = endpoint
+        self._limit = Limit(concurrency)
+        self._timeout = timeout
+        self._session: aiohttp.ClientSession | None = None
+        self._reached = False
+        self._answered = False
+        self._rejections = 0
+        self._failing_since: float | None = None
+        self._setup_problem: str | None = None
+
+    async def reply(self, request: Request) -> Reply:
+        body = self._endpoint.api.encode(request, self._model)
+        # A request keeps its place while it waits to retry, so that waiting does relieve the provider.
+        async with self._limit:
+            reply = await self._send_until_answered(body)
+        if reply.usage.cost_usd is None and (cost := cost_of(self.name, reply.usage)):
+            return replace(reply, usage=replace(reply.usage, cost_usd=cost))
+        return reply
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+            self._session = None
+
+    async def _send_until_answered(self, body: bytes) -> Reply:
+        retries = Retries()
+        while self._setup_problem is None:
+            cuts = self._limit.cuts
+            outcome = await self._send(body)
+            if isinstance(outcome, Reply):
+                self._answered, self._failing_since = True, None
+                self._limit.grow()
+                return outcome
+            if outcome.cause is Cause.FILTERED:
+                return Reply(Message("assistant", ()), "filtered")
+            if outcome.cause not in _WORTH_RETRYING:
+                raise self._final_error(outcome)
+            if outcome.cause is not Cause.PASSING and not retries.failures:
+                self._limit.cut(cuts)
+            wait = retries.wait_after(outcome, self._outage())
+            if wait is None:
+                raise ReplyError(f"{self._shown(outcome)} (gave up after try {retries.failures})")
+            await asyncio.sleep(wait)
+        raise ModelSetupError(self._setup_problem)
+
+    def _outage(self) -> float:
+        now = asyncio.get_running_loop().time()
+        if self._failing_since is None:
+            self._failing_since = now
+        return now - self._failing_since
+
+    def _final_error(self, failure: Failure) -> Exception:
+        mend = _MENDS.get(failure.cause)
+        if failure.cause is Cause.REJECTED and not self._answered:
+            self._rejections += 1
+            if self._rejections >= REJECTIONS_BEFORE_STOPPING:
+                mend = "{origin} rejects every request."
+        if mend is None:
+            return ReplyError(self._shown(failure))
+        mend = mend.format(origin=self._endpoint.origin, variable=self._endpoint.key_variable)
+        self._setup_problem = f"{self.name}: {mend} ({self._shown(failure)})"
+        return ModelSetupError(self._setup_problem)
+
+    def _shown(self, failure: Failure) -> str:
+        # Secrets go first: a key cut in two would no longer be recognised.
+        return " ".join(self._endpoint.without_secrets(failure.detail).split())[:_LONGEST_DETAIL]
+
+    async def _send(self, body: bytes) -> Reply | Failure:
+        """Failures are values, so that no exception that holds the URL or the headers is ever chained."""
+        endpoint = self._endpoint
+        try:
+            async with self._open_session().post(
+                endpoint.url, data=body, headers=endpoint.headers, proxy=endpoint.proxy, allow_redirects=False
+            ) as response:
+                self._reached = True
+                raw = await _read_bounded(response)
+        except (
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.ClientHttpProxyError,
+            aiohttp.InvalidURL,
+        ) as error:
+            return Failure(Cause.PASSING if self._reached else Cause.UNREACHABLE, _described(error))
+        except TimeoutError:
+            return Failure(Cause.PASSING, f"no reply within the time-out of {self._timeout:g} s")
+        except (aiohttp.ClientError, OSError) as error:
+            return Failure(Cause.PASSING, f"the connection failed: {_described(error)}")
+        if raw is None:
+            return Failure(Cause.TOO_LONG, f"the reply is over the limit of {LARGEST_REPLY // 2**20} MiB")
+        return self._outcome(response, endpoint.without_key(raw))
+
+    def _outcome(self, response: aiohttp.ClientResponse, raw: bytes) -> Reply | Failure:
+        error: Fields = {}
+        problem = ""
+        try:
+            body = load_body(raw)
+            error = error_in(body)
+            if attempt := as_text(error.get("failed_generation")):
+                return _unparsed_call(attempt)
+            if response.status < 300:
+                reply = self._endpoint.api.decode(body)
+                # A retry would erase a call that was attempted before the error.
+                if not error or reply.message.calls:
+                    return reply
+        except BodyError as unreadable:
+            problem = f"{unreadable}: " if response.status < 300 else ""
+        if problem and not error:
+            return Failure(Cause.PASSING, f"unreadable reply, {problem}{raw.decode(errors='replace')}")
+        return diagnose(response.status, response.headers, error, raw.decode(errors="replace"))
+
+    def _open_session(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=CONNECT_TIMEOUT),
+                cookie_jar=aiohttp.DummyCookieJar(),
+            )
+        return self._session
+
+
+async def _read_bounded(response: aiohttp.ClientResponse) -> bytes | None:
+    chunks: list[bytes] = []
+    size = 0
+    while chunk := await response.content.readany():
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > LARGEST_REPLY:
+            return None
+    return b"".join(chunks)
+
+
+def _described(error: Exception) -> str:
+    return str(error) or type(error).__name__
+
+
+def _unparsed_call(generation: str) -> Reply:
+    """Groq answers a call that it cannot parse with an error that quotes it. It is an attempt all the same."""
+    message = recover(text_message("assistant", generation))
+    if not message.calls:
+        message = Message("assistant", (ToolCall("call00001", "", generation, recovered=True),))
+    return Reply(message, "length")
