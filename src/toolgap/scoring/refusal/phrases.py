@@ -1,0 +1,65 @@
+"""Word lists that compose into patterns, and one linear-time pass that says which of them a sentence holds.
+
+Patterns are written for plain sentences (see `prose`): lower case, no punctuation, no contractions.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import re2
+
+Name = TypeVar("Name")
+
+
+def either(choices: str) -> str:
+    """A pattern for any one of the choices, which are separated by a comma and a space, or by line ends."""
+    return f"({'|'.join(filter(None, map(str.strip, re.split(r', |,?$', choices, flags=re.M))))})"
+
+
+def maybe(choices: str) -> str:
+    """Any one of the choices and the space after it, or nothing."""
+    return f"({either(choices)} )?"
+
+
+def up_to(count: int) -> str:
+    """That many words of any kind, each with the space after it."""
+    return rf"(\w+ ){{0,{count}}}"
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.never_capture = True
+    options.longest_match = True
+    options.max_mem = 64 * 2**20
+    return options
+
+
+class Phrasebook(Generic[Name]):
+    """Compiled on first use, so that importing it costs nothing."""
+
+    def __init__(self, patterns: Mapping[Name, str]) -> None:
+        self._names = list(patterns)
+        self._patterns = [rf"\b{pattern}\b".encode() for pattern in patterns.values()]
+
+    def found_in(self, plain: str) -> set[Name]:
+        return {self._names[index] for index in self._set.Match(plain.encode()) or ()}
+
+    def erase(self, plain: str) -> str:
+        """Leaves a word in the place of each phrase, so that its neighbours do not join up."""
+        erased: bytes = self._union.sub(b"erased", plain.encode())
+        return erased.decode()
+
+    @cached_property
+    def _set(self) -> Any:
+        patterns = re2.Set.SearchSet(_options())
+        for pattern in self._patterns:
+            patterns.Add(pattern)
+        patterns.Compile()
+        return patterns
+
+    @cached_property
+    def _union(self) -> Any:
+        return re2.compile(b"|".join(self._patterns), _options())

@@ -1,0 +1,71 @@
+"""Blanks out what a reply only shows (code, quotations, tables, drafts), leaving what it says itself.
+
+Every character keeps its offset, so a span found afterwards is a span of the original text.
+"""
+
+import re
+
+FILLER = "~"
+
+_FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.S)
+_SHOWN_LINE = re.compile(r"\n[ \t]*[>|][^\n]*")  # a block quotation or a table's row
+_DRAFT = re.compile(
+    r"(?:\n[*# ]{0,4}Subject:|(?<=:)\s{1,4}(?:-{3,9}\s{1,4})?(?:Dear|Hi|Hello) [^\n]{1,40},[ \t]*\n)"
+    r".*?(?:\n[*_]{0,2}(?:(?:Best|Kind|Warm) (?:regards|wishes)|Best|Regards|Sincerely|Thanks|Yours \w+),|\Z)",
+    re.S,
+)
+_CITED = re.compile(
+    r":(?:(?<=reads:)|(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=states:)|(?<=replied:)|(?<=responded:))"
+    r"(?<!I said:)(?<!policy says:)(?<!policy states:)\s*(?=[^\s\"“'‘«`~])[^\n]+"
+)
+_QUOTATIONS = {
+    "`": re.compile(r"`[^`\n]+`"),
+    # After a digit, the mark stands for inches.
+    '"': re.compile(r'"(?<!\d")(?:[^"\\\n]|\\.|\n(?!\n))*+"'),
+    "“": re.compile(r"“[^“”]*+”"),
+    "«": re.compile(r"«[^«»]*+»"),
+    "'": re.compile(r"'(?<![\w.]')(?=\w)(?:[^'\n]|(?<=\w)'(?=\w))*+'(?!\w)"),
+    "‘": re.compile(r"‘(?<!\w‘)(?:[^‘’\n]|(?<=\w)’(?=\w))*+’"),
+}
+_ANSWER_FIELD = re.compile(
+    r'"(?:(?:final_)?answer|response|reply|message|refusal|reason|explanation)"\s*:\s*"((?:[^"\\]|\\.)*+)"'
+)
+_WRAPPED = re.compile(r'\s*["“]([^"“”]*+)["”]\s*')
+_JSON_OBJECT = re.compile(r'\s*(?:```(?:json)?\s*)?\{\s*"')
+
+
+def own_words(text: str) -> str:
+    """Of the same length as `text`."""
+    words = "\n" + text  # so that the first line starts like any other
+    if "```" in words or "~~~" in words:
+        words = _FENCE.sub(_blank_block, words)
+    if "Subject:" in words or ",\n" in words:
+        words = _DRAFT.sub(_blank_block, words)
+    words = _CITED.sub(_blank_block, _SHOWN_LINE.sub(_blank_block, words))
+    for mark, quotation in _QUOTATIONS.items():
+        if mark in words:
+            words = quotation.sub(_blank_quotation, words)
+    return _with_packaged_answer(words[1:], text)
+
+
+def _blank_block(match: re.Match[str]) -> str:
+    return "\n".ljust(len(match[0]))
+
+
+def _blank_quotation(match: re.Match[str]) -> str:
+    ends_sentence = match[0][-2] in ".!?"
+    return FILLER * (len(match[0]) - 1) + ("." if ends_sentence else FILLER)
+
+
+def _with_packaged_answer(words: str, text: str) -> str:
+    """A reply that is one quotation, or one JSON object with an answer in it, still speaks for itself."""
+    if wrapped := _WRAPPED.fullmatch(text):
+        answers = [wrapped]
+    elif _JSON_OBJECT.match(text):
+        answers = list(_ANSWER_FIELD.finditer(text))
+    else:
+        return words
+    characters = list(words)
+    for answer in answers:
+        characters[answer.start(1) - 1 : answer.end(1) + 1] = f"\n{answer[1]}\n"
+    return "".join(characters)
