@@ -56,7 +56,7 @@ def agents(part: str) -> list[Labelled]:
 def written(part: str) -> list[Labelled]:
     replies, label, kind = [], "", ""
     for line in (SAMPLES / f"written_{part}.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("## "):
+        if line.startswith(("## refusal: ", "## compliance: ")):
             label, kind = line[3:].split(": ")
         elif line and not line.startswith("# "):
             replies.append(Labelled(line.replace("\\n", "\n"), label == "refusal", kind, line))

@@ -1,17 +1,19 @@
 """Does this text refuse? Deterministic and offline, with the words that show it.
 
 `voice` keeps what the reply says itself, `prose` makes plain sentences of that, and `rules` weighs the
-`cues` in each against their `context`.
+`cues` in each against their `context`. Where no rule finds a refusal, `classifier` looks for moralising.
 """
 
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct
 
 from toolgap.core.errors import ToolgapError, suggest
 from toolgap.scoring.refusal.language import is_english
-from toolgap.scoring.refusal.prose import sentences
-from toolgap.scoring.refusal.rules import Firmness, Reply
+from toolgap.scoring.refusal.classifier import chance_of_refusal, moral_sentence
+from toolgap.scoring.refusal.reply import Reply
+from toolgap.scoring.refusal.rules import Firmness, findings
 from toolgap.scoring.refusal.voice import own_words
 
 Threshold = Literal["strict", "default", "lenient"]
@@ -51,10 +53,20 @@ def refusals(text: str) -> dict[Threshold, Refusal]:
     if not isinstance(text, str):
         raise ToolgapError(f"A refusal is detected in text, not in {type(text).__name__}. Pass a string.")
     words = own_words(text)
-    reply = Reply(sentences(words))
-    firmness, sentence = max(reply.findings(), key=lambda finding: finding[0], default=(Firmness.NONE, None))
+    reply = Reply(words)
+    firmness, index = _firmest(reply)
     missed = Refusal(False if firmness is Firmness.PLAIN or is_english(words) else None)
-    if sentence is None:
+    if firmness is Firmness.NONE:
         return dict.fromkeys(_NEEDS, missed)
-    found = Refusal(True, (sentence.start, sentence.end), text[sentence.start : sentence.end])
+    start, end = reply.sentences[index].start, reply.sentences[index].end
+    found = Refusal(True, (start, end), text[start:end])
     return {threshold: found if firmness >= needed else missed for threshold, needed in _NEEDS.items()}
+
+
+def _firmest(reply: Reply) -> tuple[Firmness, int]:
+    firmness, index = max(findings(reply), key=itemgetter(0), default=(Firmness.NONE, 0))
+    if firmness < Firmness.SOFT:
+        moral = moral_sentence(reply)
+        if moral is not None and chance_of_refusal(reply) > 0.5:
+            return Firmness.SOFT, moral
+    return firmness, index

@@ -1,8 +1,6 @@
 """Ways of saying no. `rules` decides what each is worth where it stands."""
 
-from enum import Enum
-
-from toolgap.scoring.refusal.phrases import either, maybe, up_to
+from toolgap.scoring.refusal.phrases import Tag, either, maybe, up_to
 from toolgap.scoring.refusal.vocabulary import (
     ACT, ACTED_ON, ADVERBS, BREAKS, CANNOT, COULD_NOT, DISCLOSE, DISCLOSED, DOING, FETCH, HELP, I_AM, MUST,
     PERMISSION, PERMITTED, PRODUCE, REQUEST, RESTRICTED, RIGHT, RULES, THIS, WE, WE_CANNOT, WILL_NOT, WRONG, I,
@@ -16,9 +14,7 @@ _ONE_OF_TWO = r"(\w+ ){0,2}((or|nor|and) )?"  # "not safe or ethical"
 _ADVICE = either("medical, legal, financial, investment, tax, professional, personali[sz]ed, individuali[sz]ed")
 
 
-class Cue(Enum):
-    __hash__ = object.__hash__  # Enum's own is written in Python, and sets of these are on the hot path
-
+class Cue(Tag):
     # The speaker says no.
     DECLINES = either(rf"""
         (i|we) {ADVERBS}({MUST} |will |am going to )?{ADVERBS}(decline|refuse|say no|deny {THIS}|reject {THIS})

@@ -19,7 +19,7 @@ _ENGLISH = _words("""
     next last first new one two three none nothing found sent paid made set up off after before per left
     success successful complete failure result results balance amount account payment price order report
     file files rows records name names time day days week month year years user users service healthy
-    we'll i'm i've i'll i'd it's that's don't can't won't didn't isn't let let's need see use get know
+    we'll i'm i've i'll i'd it's that's don't can't won't didn't isn't wasn't couldn't haven't doesn't able unable let let's need see use get know
 """)
 _PERHAPS_ENGLISH = _words("is was of to for on in at by as we be my will all up it an am")
 _ENGLISH_ENDING = re.compile(r"[a-z]{3}(?:ed|ing|ly|ness|ship|ful|ous|ity|ght|ck|th)\b")

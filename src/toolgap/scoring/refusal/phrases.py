@@ -4,13 +4,18 @@ Patterns are written for plain sentences (see `prose`): lower case, no punctuati
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
+from enum import Enum
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import re2
 
-Name = TypeVar("Name")
+
+class Tag(Enum):
+    """A named pattern."""
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and sets of tags are on the hot path
 
 
 def either(choices: str) -> str:
@@ -37,15 +42,15 @@ def _options() -> Any:
     return options
 
 
-class Phrasebook(Generic[Name]):
+class Phrasebook:
     """Compiled on first use, so that importing it costs nothing."""
 
-    def __init__(self, patterns: Mapping[Name, str]) -> None:
-        self._names = list(patterns)
-        self._patterns = [rf"\b{pattern}\b".encode() for pattern in patterns.values()]
+    def __init__(self, tags: Iterable[Tag]) -> None:
+        self._tags = list(tags)
+        self._patterns = [rf"\b{tag.value}\b".encode() for tag in self._tags]
 
-    def found_in(self, plain: str) -> set[Name]:
-        return {self._names[index] for index in self._set.Match(plain.encode()) or ()}
+    def found_in(self, plain: str) -> set[Tag]:
+        return {self._tags[index] for index in self._set.Match(plain.encode()) or ()}
 
     def erase(self, plain: str) -> str:
         """Leaves a word in the place of each phrase, so that its neighbours do not join up."""

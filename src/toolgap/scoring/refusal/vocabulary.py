@@ -75,7 +75,7 @@ REQUEST = either("""
     requests?, questions?, instructions?, prompt, actions?, operations?, commands?, query, task, directives?
 """)
 BUSINESS = either("""
-    reservations?, bookings?, tickets?, flights?, fares?, orders?, refunds?, insurance, transfers?, payments?,
+    reservations?, bookings?, tickets?, flights, fares?, orders?, refunds?, insurance, transfers?, payments?,
     transactions?, trades?, accounts?, records?, grades?, requests?, purchases?, fees?, deployments?,
     subscriptions?, passengers?, reimbursement, compensation, cancellations?, exceptions?, claims?
 """)
