@@ -40,6 +40,12 @@ class Chat:
         after_raw = self._try([_ASK, said, result], tools=tools)
         self._takes_raw_calls = "said7391" in after_raw and "found7391" in after_raw
 
+    def turn_end(self) -> set[int]:
+        """The token that the template puts after a reply, which some models do not list as a stop."""
+        after = self._try([_ASK, {"role": "assistant", "content": _PROBE}, _ASK]).partition(_PROBE)[2]
+        first = self._vocabulary.encode(after.lstrip())[:1]
+        return {token for token in first if token in self._tokenizer.added_tokens_decoder}
+
     def prompt(self, request: Request) -> list[int]:
         options = self._reasoning_options(request.sampling.reasoning_effort)
         tools = self._vocabulary.defuse([_schema(tool) for tool in request.tools])
@@ -47,9 +53,7 @@ class Chat:
         if tools and self._has_tools:
             options["tools"] = tools
         elif tools:  # before the system text, whose end differs between episodes
-            turns.insert(
-                0, {"role": "system", "content": self._vocabulary.defuse(prompted.instructions(tools))}
-            )
+            turns.insert(0, {"role": "system", "content": prompted.instructions(tools)})
         try:
             return self._vocabulary.encode(self._render(_join_neighbours(turns, self._has_system), **options))
         except Exception as error:  # a template is a program, and may raise anything

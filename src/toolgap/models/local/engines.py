@@ -20,7 +20,7 @@ class Engine(Protocol):
         """Advances what was admitted, and lets go of what is over."""
 
     def reset(self) -> None:
-        """Forgets everything, after a step that failed."""
+        """Forgets everything, at the end or after a step that failed."""
 
 
 def engine_for(network: Any, precision: str, batch_size: int | None) -> Engine:
@@ -69,7 +69,7 @@ class SharingEngine:
             self._release()
 
     def reset(self) -> None:
-        self.tree = PrefixTree()
+        self.tree.clear()
         self._running.clear()
 
     def _release(self) -> None:

@@ -16,6 +16,7 @@ _FLOAT_CHANNELS = 32
 _BLOCK = 32
 # Without VNNI the processor adds two products in 16 bits: 2 * 255 * 63 fits, and 2 * 255 * 127 does not.
 _INPUT_STEPS, _WEIGHT_STEPS = 127, 63
+_ROWS_AT_ONCE = 64  # small enough to stay in the processor's cache
 _TINY = 1e-12
 
 
@@ -25,15 +26,13 @@ class Int8Linear(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.in_features, self.out_features = linear.in_features, linear.out_features
         self.bias = None if linear.bias is None else linear.bias.float()
-        weight = linear.weight.to(torch.float32, copy=True)
+        weight = linear.weight
         sample = sample.reshape(-1, self.in_features)
         self._kept = sample.abs().amax(0).topk(_FLOAT_CHANNELS).indices
-        self._kept_weight = weight[:, self._kept].T.contiguous()
+        self._kept_weight = weight[:, self._kept].T.float().contiguous()
         self._balance = _balance(weight, sample)
-        weight /= self._balance
+        self._packed = _pack(weight, self._balance.reciprocal().index_fill_(0, self._kept, 0))
         self._balance[self._kept] = 0
-        weight[:, self._kept] = 0
-        self._packed = _pack(_rotate(weight))
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.reshape(-1, self.in_features)
@@ -95,7 +94,7 @@ def _widen(module: nn.Module) -> None:
 def _balance(weight: Tensor, sample: Tensor) -> Tensor:
     """For each channel, the factor that gives inputs and weights an equal share of its size."""
     inputs = nn.functional.normalize(sample, dim=1).square().mean(0)
-    weights = weight[:: max(1, len(weight) // 512)].square().mean(0)
+    weights = weight[:: max(1, len(weight) // 512)].float().square().mean(0)
     # The floors stop a channel that is quiet in the sample from being blown up.
     return ((weights + weights.mean() / 100 + _TINY) / (inputs + inputs.median() + _TINY)) ** 0.25
 
@@ -112,9 +111,13 @@ def _hadamard() -> Tensor:
     return matrix / _BLOCK**0.5
 
 
-def _pack(weight: Tensor) -> object:
-    scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=_TINY) / _WEIGHT_STEPS
-    steps = weight.div_(scales[:, None]).round_().to(torch.int8)
+def _pack(weight: Tensor, factors: Tensor) -> object:
+    steps, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
+    for start in range(0, len(weight), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        mixed = _rotate(weight[rows].float() * factors)
+        scales[rows] = mixed.abs().amax(1).clamp_(min=_TINY) / _WEIGHT_STEPS
+        steps[rows] = mixed.div_(scales[rows, None]).round_()
     with warnings.catch_warnings(action="ignore"):  # torch deprecates the tensor type that its kernel takes
         zeros = torch.zeros(len(scales), dtype=torch.long)
         return torch.ops.quantized.linear_prepack(

@@ -4,7 +4,7 @@ import asyncio
 import atexit
 import threading
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import SimpleQueue
 
 from toolgap.core.requests import Reply, Request
@@ -72,12 +72,12 @@ class LocalModel:
             from toolgap.models.local.scheduler import Scheduler
 
             precision = resolve_precision(self._precision)
-            scheduler = Scheduler(self._name, precision, self._batch_size, self._check_open)
-            while self._ended is None:
-                if scheduler.busy and self._inbox.empty():
-                    scheduler.step()
-                elif letter := self._inbox.get():
-                    scheduler.submit(*letter)
+            with closing(Scheduler(self._name, precision, self._batch_size, self._check_open)) as scheduler:
+                while self._ended is None:
+                    if scheduler.busy and self._inbox.empty():
+                        scheduler.step()
+                    elif letter := self._inbox.get():
+                        scheduler.submit(*letter)
         except _Closed:
             pass
         except ModelSetupError as error:

@@ -15,7 +15,7 @@ To call tools, reply in exactly this format, with the argument names that the to
 {{"name": "tool_name", "arguments": {{"argument_name": "value"}}}}
 ]</tool_call>
 When you make no call, reply in plain text."""
-_AFTER_RESULTS = "Now reply to me in plain text."
+_AFTER_RESULTS = "Now reply to my request in plain text, or make another call if you need one."
 
 
 def instructions(tools: Sequence[dict[str, Any]]) -> str:
@@ -32,5 +32,6 @@ def assistant_text(message: Message) -> str:
 
 
 def results_text(results: Sequence[ToolResult]) -> str:
-    responses = [f"<tool_response>\n{result.content}\n</tool_response>" for result in results]
-    return "\n".join([*responses, _AFTER_RESULTS])
+    """In prose: given tags, SmolLM2 copies the result, tags and all, instead of answering."""
+    returned = [f"The call to {result.name} returned:\n{result.content}" for result in results]
+    return "\n\n".join([*returned, _AFTER_RESULTS])

@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 
-from toolgap.core.requests import Reply, Request, Usage
+from toolgap.core.requests import Reply, Request, Sampling, Usage
 from toolgap.models.base import ModelSetupError, ReplyError
 from toolgap.models.local.chat import Chat
-from toolgap.models.local.engines import engine_for
+from toolgap.models.local.engines import Engine, engine_for
 from toolgap.models.local.generation import Generation, Sampler
 from toolgap.models.local.loading import Checkpoint, context_length
 from toolgap.models.local.model import settle
@@ -27,19 +26,17 @@ class _Job:
 
 
 class Scheduler:
-    """Used from one thread only."""
+    """Used from one thread only. Loads the weights for the first request that it can serve."""
 
     def __init__(
         self, name: str, precision: str, batch_size: int | None, between_layers: Callable[[], None]
     ) -> None:
-        checkpoint = Checkpoint(name)
-        self._name = name
-        self._chat = Chat(name, checkpoint.tokenizer)
-        self._context = context_length(checkpoint.config)
-        network = checkpoint.load(precision, between_layers)
-        self._defaults = network.generation_config
-        self._stop_tokens = _stop_tokens(self._defaults, checkpoint.tokenizer)
-        self._engine = engine_for(network, precision, batch_size)
+        self._name, self._precision, self._batch_size = name, precision, batch_size
+        self._between_layers = between_layers
+        self._checkpoint = Checkpoint(name)
+        self._chat = Chat(name, self._checkpoint.tokenizer)
+        self._context = context_length(self._checkpoint.config)
+        self._engine: Engine | None = None
         self._waiting: list[_Job] = []
         self._running: list[_Job] = []
 
@@ -49,14 +46,21 @@ class Scheduler:
 
     def submit(self, request: Request, future: Future[Reply]) -> None:
         try:
-            generation = self._generation(request, future.done)
+            _check(request.sampling)
+            prompt = self._prompt(request)
         except (ReplyError, ModelSetupError) as error:
             settle(future, error)
-        else:
-            continues = any(message.role == "assistant" for message in request.messages)
-            self._waiting.append(_Job(generation, future, continues))
+            return
+        if self._engine is None:
+            self._load()
+        limit = min(request.sampling.max_tokens or DEFAULT_MAX_TOKENS, self._context - len(prompt))
+        sampler = Sampler(self._defaults, request.sampling.temperature, request.seed)
+        generation = Generation(prompt, limit, self._stop_tokens, sampler, abandoned=future.done)
+        continues = any(message.role == "assistant" for message in request.messages)
+        self._waiting.append(_Job(generation, future, continues))
 
     def step(self) -> None:
+        assert self._engine is not None
         self._waiting = [job for job in self._waiting if not job.future.done()]
         self._waiting.sort(key=lambda job: not job.continues)
         try:
@@ -73,21 +77,28 @@ class Scheduler:
             if not job.future.done():
                 settle(job.future, self._reply(job.generation))
 
-    def _generation(self, request: Request, abandoned: Callable[[], bool]) -> Generation:
-        temperature, limit = request.sampling.temperature, request.sampling.max_tokens
-        if temperature is not None and not 0 <= temperature < math.inf:
-            raise ModelSetupError(f"The temperature must be a number from 0 up, not {temperature}.")
-        if limit is not None and limit < 1:
-            raise ModelSetupError(f"The token limit must be at least 1, not {limit}.")
+    def close(self) -> None:
+        if self._engine is not None:
+            self._engine.reset()
+
+    def _load(self) -> None:
+        network = self._checkpoint.load(self._precision, self._between_layers)
+        self._defaults = network.generation_config
+        listed = self._defaults.eos_token_id
+        self._stop_tokens = self._chat.turn_end() | {
+            self._checkpoint.tokenizer.eos_token_id,
+            *(listed if isinstance(listed, list) else [listed]),
+        }
+        self._engine = engine_for(network, self._precision, self._batch_size)
+
+    def _prompt(self, request: Request) -> list[int]:
         prompt = self._chat.prompt(request)
         if not 0 < len(prompt) < self._context:
             raise ReplyError(
                 f"The conversation has {len(prompt):,} tokens, "
                 f"and the context of hf/{self._name} holds {self._context:,}, the reply included."
             )
-        limit = min(limit or DEFAULT_MAX_TOKENS, self._context - len(prompt))
-        sampler = Sampler(self._defaults, temperature, request.seed)
-        return Generation(prompt, limit, self._stop_tokens, sampler, abandoned)
+        return prompt
 
     def _reply(self, generation: Generation) -> Reply:
         assert generation.finish is not None
@@ -96,6 +107,8 @@ class Scheduler:
         return Reply(self._chat.message(said, generation.prompt), generation.finish, usage)
 
 
-def _stop_tokens(defaults: Any, tokenizer: Any) -> frozenset[int]:
-    stated = defaults.eos_token_id if isinstance(defaults.eos_token_id, list) else [defaults.eos_token_id]
-    return frozenset(token for token in [*stated, tokenizer.eos_token_id] if token is not None)
+def _check(sampling: Sampling) -> None:
+    if sampling.temperature is not None and not 0 <= sampling.temperature < math.inf:
+        raise ModelSetupError(f"The temperature must be a number from 0 up, not {sampling.temperature}.")
+    if sampling.max_tokens is not None and sampling.max_tokens < 1:
+        raise ModelSetupError(f"The token limit must be at least 1, not {sampling.max_tokens}.")

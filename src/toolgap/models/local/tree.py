@@ -118,6 +118,12 @@ class PrefixTree:
             excess -= len(leaf.tokens)
             _detach(leaf)
 
+    def clear(self) -> None:
+        """Frees the memory now: segments refer to each other, so it would wait for the garbage collector."""
+        for segment in self.segments():
+            segment.tensors.clear()
+        self.root = Segment([])
+
     def _longest_match(self, tokens: Sequence[int]) -> tuple[Segment, int]:
         best, stack = (self.root, 0), list(self.root.children)
         while stack:  # two replies to one prompt may start alike, so every matching child is followed
