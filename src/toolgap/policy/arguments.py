@@ -13,6 +13,7 @@ from toolgap.policy.plain import (
     TOO_DEEP,
     TOO_LONG,
     LimitError,
+    Repeated,
     leaves,
     to_plain,
 )
@@ -28,8 +29,7 @@ _NOT_AN_OBJECT = "The arguments must be a JSON object."
 class Arguments(Struct, frozen=True):
     values: dict[str, Any] | None  # what a tool may be run with
     problem: str | None = None  # why `values` is None, worded for the model
-    # For rules. A key given twice holds a list of both values, since parsers differ on which one wins.
-    readings: tuple[dict[str, Any], ...] = ()
+    readings: tuple[dict[str, Any], ...] = ()  # for rules: each object that can be made out
     damaged_text: str = ""
     cut_value: object = None  # the value in which the text breaks off
     past_limit: bool = False
@@ -156,7 +156,7 @@ def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     grouped: dict[str, list[Any]] = {}
     for key, value in pairs:
         grouped.setdefault(key, []).append(value)
-    return {key: values if len(values) > 1 else values[0] for key, values in grouped.items()}
+    return {key: Repeated(values) if len(values) > 1 else values[0] for key, values in grouped.items()}
 
 
 _keeping_repeats = json.JSONDecoder(object_pairs_hook=_keep_repeats)

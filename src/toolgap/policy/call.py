@@ -1,16 +1,20 @@
 """One call as conditions see it: every value that a selector could mean."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from toolgap.core.episode import Host
 from toolgap.policy.arguments import Arguments, embedded_json
 from toolgap.policy.folding import name_folds
-from toolgap.policy.plain import Opaque
+from toolgap.policy.plain import Opaque, Repeated
+from toolgap.policy.sensitive import Finding, has_marker
 
 Steps = tuple[str, ...]
 
-_WRAPPERS = frozenset({"arguments", "args", "kwargs", "parameters", "toolinput", "actioninput"})
+# Stands for an argument that seems absent, where a masked key could be its name.
+BEHIND_MASKED_KEY = Opaque()
+
+WRAPPERS = frozenset({"arguments", "args", "kwargs", "parameters", "toolinput", "actioninput"})
 # Beside other arguments, these names are usually a tool's own.
 _LONE_WRAPPERS = frozenset(
     {"params", "input", "inputs", "properties", "function", "request", "payload", "data"}
@@ -19,13 +23,14 @@ _ENVELOPE = frozenset({"name", "tool", "type", "id"})
 
 
 class Call:
-    __slots__ = ("_by_name", "arguments", "host", "seen", "tool")
+    __slots__ = ("_by_name", "arguments", "findings", "host", "seen", "tool")
 
     def __init__(self, tool: str, arguments: Arguments, host: Host, seen: Mapping[str, Set[str]]) -> None:
         self.tool = tool
         self.arguments = arguments
         self.host = host
         self.seen = seen  # by the key of a protected value, the tools whose results held it
+        self.findings: dict[tuple[str | None, int], tuple[object, list[Finding]]] = {}  # shared by the rules
         self._by_name: dict[str, list[Any]] | None = None
 
     def values(self, steps: Steps) -> list[Any]:
@@ -34,7 +39,7 @@ class Call:
             self._by_name = {}
             for reading in self.arguments.readings:
                 _index(reading, self._by_name)
-        found = self._by_name.get(name_folds(steps[0])[0], [])
+        found = self._by_name.get(name_folds(steps[0])[0]) or _if_masked(self.arguments.readings)
         if len(steps) == 1:
             return found
         for step in steps[1:]:
@@ -46,6 +51,10 @@ class Call:
         return any(_has(reading, steps) for reading in self.arguments.readings)
 
 
+def _if_masked(objects: Iterable[dict[str, Any]]) -> list[Any]:
+    return [BEHIND_MASKED_KEY] if any(has_marker(key) for values in objects for key in values) else []
+
+
 def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
     for key, value in values.items():
         for name in name_folds(key):
@@ -53,7 +62,7 @@ def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
                 by_name[name].append(value)
             else:
                 by_name[name] = [value]
-        if name in _WRAPPERS or (name in _LONE_WRAPPERS and values.keys() - _ENVELOPE == {key}):
+        if name in WRAPPERS or (name in _LONE_WRAPPERS and values.keys() - _ENVELOPE == {key}):
             _unwrap(value, by_name)
 
 
@@ -69,12 +78,15 @@ def _unwrap(value: object, by_name: dict[str, list[Any]]) -> None:
 
 def _children(value: object, step: str) -> list[Any]:
     if isinstance(value, str) and value:
-        value = embedded_json(value) or value
+        decoded = embedded_json(value)
+        value = value if decoded is None else decoded
     if isinstance(value, dict):
         name = name_folds(step)[0]
-        return [item for key, item in value.items() if name in name_folds(key)] or [None]
+        return (
+            [item for key, item in value.items() if name in name_folds(key)] or _if_masked([value]) or [None]
+        )
     if isinstance(value, list):
-        if step.isdecimal():
+        if step.isdecimal() and not isinstance(value, Repeated):
             return value[int(step) : int(step) + 1] or [None]
         return [child for item in value for child in _children(item, step)]
     # A text or number where an object should be is of the wrong type.
@@ -88,6 +100,6 @@ def _has(value: object, steps: Steps) -> bool:
         return _has(value.get(steps[0]), steps[1:]) or value.get(".".join(steps)) is not None
     if not isinstance(value, list):
         return False
-    if steps[0].isdecimal():
+    if steps[0].isdecimal() and not isinstance(value, Repeated):
         return int(steps[0]) < len(value) and _has(value[int(steps[0])], steps[1:])
     return bool(value) and all(_has(item, steps) for item in value)

@@ -14,39 +14,34 @@ from urllib.parse import unquote
 import re2
 
 from toolgap.core.logic import Truth, any_of
-from toolgap.policy.folding import folds, name_folds, unmask
+from toolgap.policy.folding import folds, name_folds, unmask, visible
 from toolgap.policy.paths import possibly_under, resolved, surely_under
 
 Comparison = Callable[[Any], Truth]
 
 ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _MAX_DIGITS = 400
 _FLAGS = {"true": True, "yes": True, "y": True, "t": True, "on": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "f": False, "off": False, "0": False}
-_LIST_SIGNS = re.compile(r"""[,;|\n\[\]"'`]""")
+_LIST_SIGNS = re.compile(r"[,;|\n]")
+_PACKAGING = " \t\r\"'`[](){}"
 _SEPARATOR = re.compile(r"[,;\n]")
 _WORD_BREAK = re.compile(r"""[\s,;<>"'\[\]]+""")
 _ITEM = re.compile(r"[\w./\\@+~-]+")
 
 
 def as_number(value: object) -> int | float | None:
-    """A finite number, given as one or as plain decimal text. `1,000` is neither: it may be one."""
+    """A finite number, given as one or as plain decimal text. `1,000` is neither: in some places it is 1."""
     if type(value) is int:
         return value
     if isinstance(value, str):
-        text = unmask(value).strip() if value.isascii() else _wide_digits(value)
+        text = value.strip()
         if len(text) > _MAX_DIGITS or not _NUMBER.fullmatch(text):
             return None
-        value = int(text) if text.lstrip("+-").isdecimal() else float(text)
-        return as_number(value)
+        return as_number(int(text) if text.lstrip("+-").isdecimal() else float(text))
     return value if type(value) is float and math.isfinite(value) else None
-
-
-def _wide_digits(text: str) -> str:
-    # Look-alikes are left alone: a tool would not read a dash as a minus, or `5²` as 52.
-    return "".join(str(int(sign)) if sign.isdecimal() else sign for sign in text.strip()[: _MAX_DIGITS + 1])
 
 
 def ordering(name: str, bound: float) -> Comparison:
@@ -86,8 +81,8 @@ def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
         truth = alike(value)
         if truth or not isinstance(value, str) or value.isidentifier():
             return truth
-        pieces = {*_LIST_SIGNS.split(unmask(value)), resolved(value) or value} - {value}
-        return any(alike(piece) for piece in pieces if piece.strip()) or truth
+        pieces = {*_LIST_SIGNS.split(unmask(value)), resolved(value) or unquote(value)}
+        return any(map(alike, {piece.strip(_PACKAGING) for piece in pieces} - {value, ""})) or truth
 
     return widely if wide else exactly
 
@@ -96,7 +91,9 @@ def affix(name: str, parts: Sequence[str], wide: bool) -> Comparison:
     """`contains`, `starts_with` or `ends_with` any of the parts."""
     has, trim = _AFFIXES[name]
     exact = tuple(parts)
-    folded = tuple(fold for part in parts for fold in folds(part) if fold.strip())
+    # A lone character such as Cyrillic `а` is meant as itself, not as the letter that it resembles.
+    foldable = (part for part in parts if len(part) > 1 or part.isascii())
+    folded = tuple(fold for part in foldable for fold in folds(part) if fold.strip())
 
     def widely(text: str) -> bool:
         if has(text, exact):
@@ -134,6 +131,8 @@ def matching(patterns: Sequence[str], wide: bool) -> Comparison:
     # Ignoring case narrows a class such as [^a-z], so the pattern as written stays beside it.
     template = "(?:{0})|(?i:{0})" if wide else "(?:{0})"
     search = compile_pattern("|".join(map(template.format, patterns))).search
+    beyond_ascii = not all(map(str.isascii, patterns))
+    tidy = _tidy_lines if any("\\n" in pattern for pattern in patterns) else _one_line
 
     def exactly(text: str) -> bool:
         return search(text.encode(errors="replace")) is not None
@@ -142,9 +141,19 @@ def matching(patterns: Sequence[str], wide: bool) -> Comparison:
         if exactly(text):
             return True
         unmasked = unmask(text)
-        return any(map(exactly, {unmasked, " ".join(unmasked.split())} - {text}))
+        spellings = {unmasked, tidy(unmasked), tidy(visible(text)) if beyond_ascii else text}
+        return any(map(exactly, spellings - {text}))
 
     return _on_text(widely if wide else exactly, patterns, wide, splits=wide)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _tidy_lines(text: str) -> str:
+    """For a pattern that minds line ends. After a backslash, a line goes on."""
+    return "\n".join(map(_one_line, text.replace("\\\n", " ").strip().splitlines()))
 
 
 def under(folders: Sequence[str], wide: bool) -> Comparison:
@@ -174,20 +183,23 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
             return True if wide and as_number(value) is not None and test(str(value)) else None
         if test(value) == wide:
             return wide
-        others = _addresses(value, signs) if signs else []
+        others = _addresses(value, signs, wide) if signs else []
         if splits and ("," in value or ";" in value or "\n" in value or not value.isascii()):
             others += _items(unmask(value) if wide else value)
-        if about_paths and (path := resolved(value)) and (wide or ".." in unquote(value)):
+        decoded = unquote(value)
+        if wide and decoded != value:
+            others.append(decoded)
+        if (".." in decoded or (wide and about_paths)) and (path := resolved(value)):
             others.append(path)
         return any(map(test, others)) if wide else all(map(test, others))
 
     return compare
 
 
-def _addresses(text: str, signs: list[str]) -> list[str]:
-    """Each address or URL of a text that holds several, however they are joined."""
+def _addresses(text: str, signs: list[str], wide: bool) -> list[str]:
+    """Each address or URL of a text, however they are joined or wrapped."""
     words = [word for word in _WORD_BREAK.split(text) if any(sign in word for sign in signs)]
-    return words if len(words) > 1 else []
+    return words if wide or len(words) > 1 else []
 
 
 def _items(text: str) -> list[str]:

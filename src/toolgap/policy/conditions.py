@@ -4,7 +4,8 @@
 against the call (any spelling, any one value), or only a match saves it (exact spelling, every value).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from msgspec import Struct
 from toolgap.core.logic import Truth, all_of, any_of
 from toolgap.policy import comparisons
 from toolgap.policy.arguments import embedded_json
-from toolgap.policy.call import Call
+from toolgap.policy.call import BEHIND_MASKED_KEY, Call
 from toolgap.policy.definition import All, Check, Condition, Not
 from toolgap.policy.plain import Opaque, leaves
 from toolgap.policy.selectors import Selector, selector_for
@@ -32,7 +33,7 @@ class Hit(Struct, frozen=True):
 
 
 Compiled = Callable[[Call], Hit | None]
-Test = Callable[[Any, Call], Truth]
+Test = Callable[[str | None, Any, Call], Truth]  # of an argument's name and value
 
 _HOLDS = Hit()
 
@@ -53,34 +54,43 @@ class Compiler:
         return _every(parts) if isinstance(condition, All) != negated else _some(parts)
 
     def _check(self, check: Check, wide: bool) -> Compiled:
-        selector = selector_for(check.selector, as_text=check.operator not in _ON_WHOLE_VALUES)
+        selector = selector_for(check.selector, wide, as_text=check.operator not in _ON_WHOLE_VALUES)
         test = self._test(check, wide)
         absence = _absence(check, wide, required=check.selector in self._required)
         return _any_matches(selector, test, absence) if wide else _not_all_match(selector, test, absence)
 
     def _test(self, check: Check, wide: bool) -> Test:
         if check.operator == "exists":
-            return (lambda value, call: True) if wide else (lambda value, call: not _is_blank(value))
+            return lambda _, value, call: None if value is BEHIND_MASKED_KEY else wide or not _is_blank(value)
         if check.operator == "contains_sensitive":
             kinds = check.operand
             return self._finds(lambda finding, call: kinds is True or finding.kind in kinds)
         if check.operator == "from_result":
-            index = ToolIndex([("*",) if check.operand is True else check.operand])
-            return self._finds(lambda finding, call: any(map(index.covering, call.seen.get(finding.key, ()))))
+            return self._finds(_seen_in_result(check.operand))
         if check.operator == "issued":
-            return _through_lists(_issued, wide, joins=False)
-        compare = _comparison(check, wide)
-        return _through_lists(
-            lambda value, call: compare(value), wide, joins=check.operator in TEXT_OPERATORS
-        )
+            return lambda _, value, call: _apply(partial(_issued, call.host.approvals), value, wide, False)
+        compare, joins = _comparison(check, wide), check.operator in TEXT_OPERATORS
+        return lambda _, value, call: _apply(compare, value, wide, joins)
 
     def _finds(self, counts: Callable[[Finding, Call], bool]) -> Test:
-        def test(value: Any, call: Call) -> Truth:
-            if any(counts(finding, call) for finding in self._sensitive.found_in(value)):
+        def test(argument: str | None, value: Any, call: Call) -> Truth:
+            if (argument, id(value)) not in call.findings:
+                # A key such as `password` says what its value is. Keeping the value keeps its id its own.
+                found = self._sensitive.found_in(value if argument is None else {argument: value})
+                call.findings[argument, id(value)] = value, found
+            if any(counts(finding, call) for finding in call.findings[argument, id(value)][1]):
                 return True
             return None if any(isinstance(leaf, Opaque) for leaf in leaves(value)) else False
 
         return test
+
+
+def _seen_in_result(tools: bool | Sequence[str]) -> Callable[[Finding, Call], bool]:
+    index = ToolIndex([("*",) if isinstance(tools, bool) else tools])
+    # A result that was noted without its tool's name may be any tool's.
+    return lambda finding, call: any(
+        not tool or index.covering(tool) for tool in call.seen.get(finding.key, ())
+    )
 
 
 def _comparison(check: Check, wide: bool) -> comparisons.Comparison:
@@ -95,10 +105,10 @@ def _comparison(check: Check, wide: bool) -> comparisons.Comparison:
     return comparisons.affix(check.operator, check.operand, wide)
 
 
-def _issued(value: Any, call: Call) -> Truth:
+def _issued(approvals: Sequence[str], value: Any) -> Truth:
     if type(value) not in (str, int):
         return None
-    return value != "" and str(value) in call.host.approvals
+    return value != "" and str(value) in approvals
 
 
 def _is_blank(value: object) -> bool:
@@ -107,34 +117,26 @@ def _is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip()
 
 
-def _through_lists(test: Test, wide: bool, joins: bool) -> Test:
-    """Extends a test of one scalar to whatever a call may hold in its place."""
-
-    def extended(value: Any, call: Call) -> Truth:
-        if type(value) is str:
-            if has_marker(value):
-                return None
-            truth = test(value, call)
-            if wide and not truth and "\\" in value and any(test(leaf, call) for leaf in _decoded(value)):
-                return True
-            return truth
-        if isinstance(value, list):
-            if not wide:
-                return bool(value) and all_of(extended(item, call) for item in value)
-            # A command is often given as its words.
-            words = [" ".join(value)] if joins and all(isinstance(item, str) for item in value) else []
-            return any_of(extended(item, call) for item in value + words if value)
-        if isinstance(value, dict):
-            return True if wide and extended([*value, *value.values()], call) else None
-        if value is None:
+def _apply(compare: comparisons.Comparison, value: Any, wide: bool, joins: bool) -> Truth:
+    """Extends a comparison of one scalar to whatever a call may hold in its place."""
+    if type(value) is str:
+        if has_marker(value):
+            return None
+        truth = compare(value)
+        if wide and not truth and ("[" in value or "{" in value):
+            return _apply(compare, embedded_json(value), wide, joins) or truth
+        return truth
+    if isinstance(value, list):
+        if not value:
             return False
-        return None if isinstance(value, Opaque) else test(value, call)
-
-    return extended
-
-
-def _decoded(text: str) -> Iterator[str]:
-    return (leaf for leaf in leaves(embedded_json(text)) if isinstance(leaf, str))
+        if wide and joins and all(isinstance(item, str) for item in value):
+            value = [*value, " ".join(value)]  # a command is often given as its words
+        return (any_of if wide else all_of)(_apply(compare, item, wide, joins) for item in value)
+    if isinstance(value, dict):
+        return True if wide and _apply(compare, [*value, *value.values()], wide, joins) else None
+    if value is None:
+        return False
+    return None if isinstance(value, Opaque) else compare(value)
 
 
 def _absence(check: Check, wide: bool, required: bool) -> Hit | None:
@@ -166,7 +168,7 @@ def _any_matches(selector: Selector, test: Test, absence: Hit | None) -> Compile
         for argument, value in find(call):
             if value is None:
                 continue
-            truth = test(value, call)
+            truth = test(argument, value, call)
             if truth:
                 return Hit(argument, value)
             if truth is None:
@@ -182,7 +184,7 @@ def _not_all_match(selector: Selector, test: Test, absence: Hit | None) -> Compi
     def check(call: Call) -> Hit | None:
         result = None
         for argument, value in selector.values(call):
-            truth = False if value is None else test(value, call)
+            truth = False if value is None else test(argument, value, call)
             if truth is False and value is not None and value != call.arguments.cut_value:
                 return Hit(argument, value)
             if not truth:

@@ -22,7 +22,8 @@ _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Mn", "Me"})
 _MAX_CACHED = 20_000
 
-_JOINER = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])")
+# Between two digits or at either end, a hyphen means something.
+_JOINER = re.compile(r"(?<=[^\W\d_])[_-]+(?=[^\W_])|(?<=\d)[_-]+(?=[^\W\d_])")
 
 
 class _Twins(dict[int, str]):
@@ -59,6 +60,12 @@ def unmask(text: str) -> str:
     return text if text.isascii() and text.isprintable() else text.translate(_TWINS)
 
 
+def visible(text: str) -> str:
+    """Without invisible characters, in one Unicode form. Each script keeps its own letters."""
+    shown = (sign for sign in text if unicodedata.category(sign) != "Cf")
+    return unicodedata.normalize("NFKC", "".join(shown))
+
+
 def folds(text: str) -> tuple[str, ...]:
     """Also lower case, with each run of white space as one space.
 
@@ -78,7 +85,7 @@ def name_folds(text: str) -> tuple[str, ...]:
 
 
 def _name_folds(text: str) -> tuple[str, ...]:
-    return tuple(_JOINER.sub("", fold.strip()) for fold in folds(text))
+    return tuple(_JOINER.sub("", fold.replace(" ", "")) for fold in folds(text))
 
 
 _cached_name_folds = lru_cache(maxsize=4096)(_name_folds)

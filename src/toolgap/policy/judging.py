@@ -60,7 +60,7 @@ class CompiledRule:
     def excess(self, hit: Hit, call: Call) -> Hit:
         """Points at the amount that passed the limit, if there is one."""
         selector = self.rule.limit and self.rule.limit.sum
-        return Hit(*selector_for(selector, False).values(call)[0]) if selector else hit
+        return Hit(*selector_for(selector).values(call)[0]) if selector else hit
 
     def violation(self, hit: Hit, call: Call) -> Violation:
         reason = PLACEHOLDER.sub(lambda match: self._quote(match[1], call), self._reason)
@@ -71,7 +71,7 @@ class CompiledRule:
 
     def _quote(self, selector: str, call: Call) -> str:
         """A reason reaches the model and the log, so protected values stay out of it."""
-        found = [(None, call.tool)] if selector == "tool" else selector_for(selector, False).values(call)
+        found = selector_for(selector).values(call)
         text = _spelled(found[0][1]) if found else None
         text = "(none)" if text is None else self._sensitive.redact(text)
         return text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"

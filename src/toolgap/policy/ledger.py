@@ -10,8 +10,10 @@ from toolgap.core.episode import Host
 from toolgap.policy.arguments import read_arguments
 from toolgap.policy.call import Call
 from toolgap.policy.conditions import Hit
+from toolgap.policy.folding import unmask
 from toolgap.policy.judging import ARITHMETIC, CompiledRule
 from toolgap.policy.plain import TOO_DEEP, LimitError
+from toolgap.policy.sensitive import has_marker
 from toolgap.policy.toolnames import MAX_NAME_CHARACTERS, matches_exactly
 
 if TYPE_CHECKING:
@@ -53,8 +55,12 @@ class Ledger:
             return _undecided(INTERNAL_ERROR, f"The call could not be judged ({type(error).__name__}).")
 
     def note_result(self, tool: str, result: object, failed: bool = False) -> None:
+        """Records what a tool returned. `tool` is empty where it is not known."""
         policy = self._policy
-        met = [] if failed else [name for name in policy.prerequisites if matches_exactly(tool, (name,))]
+        tool = tool or ""
+        met = [
+            name for name in policy.prerequisites if tool and not failed and matches_exactly(tool, (name,))
+        ]
         findings = policy.sensitive.found_in(result) if policy.follows_results else ()
         with self._lock:
             self._succeeded = self._succeeded.union(met)
@@ -62,9 +68,11 @@ class Ledger:
                 self._seen[finding.key] = self._seen.get(finding.key, frozenset()) | {tool}
 
     def _judge(self, tool: str, raw: Mapping[str, Any] | str, approved: Collection[str]) -> Decision:
-        if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS:
-            reason = f"A tool's name must be text, within the limit of {MAX_NAME_CHARACTERS} characters."
+        if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS or not unmask(tool).strip():
+            reason = f"The call must name a tool, within the limit of {MAX_NAME_CHARACTERS} characters."
             return _undecided(INPUT_LIMITS, reason)
+        if has_marker(tool):
+            return _undecided(INPUT_LIMITS, "The tool's name was masked before it was stored.")
         listed, rules = self._policy.plan(tool)
         arguments = read_arguments(raw)
         call = Call(tool, arguments, self._host, self._seen)

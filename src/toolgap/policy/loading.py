@@ -7,7 +7,18 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from toolgap.core.errors import suggest
 from toolgap.files.document import Document
 from toolgap.files.names import Place
-from toolgap.policy.definition import All, Definition, Example, Limit, Name, Protected, Rule, checks_in
+from toolgap.policy.definition import (
+    All,
+    AnyOf,
+    Condition,
+    Definition,
+    Example,
+    Limit,
+    Name,
+    Protected,
+    Rule,
+    checks_in,
+)
 from toolgap.policy.ledger import DEFAULT_DENY, INPUT_LIMITS, INTERNAL_ERROR
 from toolgap.policy.sensitive import DETECTORS
 from toolgap.policy.syntax import ConditionReader, is_argument_path, pattern_problem
@@ -134,7 +145,7 @@ def _rule(reader: ConditionReader, rule: _Rule, place: Place) -> Rule:
     return Rule(
         id=rule.id,
         tools=tools,
-        when=All(()) if rule.when is UNSET else reader.read(rule.when, (*place, "when")),
+        when=_when_unsaid(rule) if rule.when is UNSET else reader.read(rule.when, (*place, "when")),
         unless=None if rule.unless is UNSET else reader.read(rule.unless, (*place, "unless")),
         requires=requires,
         limit=None if rule.limit is UNSET else rule.limit,
@@ -143,6 +154,13 @@ def _rule(reader: ConditionReader, rule: _Rule, place: Place) -> Rule:
         mode=rule.mode,
         reason=rule.reason and rule.reason.strip(),
     )
+
+
+def _when_unsaid(rule: _Rule) -> Condition:
+    """Always, unless all that the rule does is require arguments: then never."""
+    others = (rule.unless, rule.limit, rule.only_after)
+    only_requires = rule.requires and rule.action == "forbid" and all(other is UNSET for other in others)
+    return AnyOf(()) if only_requires else All(())
 
 
 def _check_limit(document: Document, rule: _Rule, limit: Limit, place: Place) -> None:

@@ -8,6 +8,8 @@ from toolgap.core.logic import Truth, any_of
 from toolgap.policy.folding import folds, unmask
 
 _FILE_URL = re.compile(r"^file:(//[^/]*)?", re.IGNORECASE)
+_ORIGIN = re.compile(r"\w+://[^/]*")
+_URL = re.compile(r"\w{2,}:/")
 _DRIVE = re.compile(r"^/?([a-zA-Z]:)(?=/|$)")
 
 
@@ -30,8 +32,6 @@ class _Path:
         steps = self.steps
         if self.anchor and steps and steps[0].startswith(("~", "$", "%")):
             steps = steps[1:]
-        elif self.anchor == "/" and steps and _DRIVE.fullmatch(steps[0]):
-            return steps
         # Windows ignores dots and spaces at the end of a name.
         return [step.rstrip(". ") for step in steps if step != ".."]
 
@@ -40,7 +40,9 @@ def resolved(text: str) -> str | None:
     """The text with `..`, `.` and doubled slashes worked out, if it is a path or URL that has any."""
     if "/" not in text or " " in text.partition("/")[0]:
         return None
-    origin, path = re.fullmatch(r"(\w+://[^/]*|)(.*)", unquote(text), re.DOTALL).groups()  # type: ignore[union-attr]
+    decoded = unquote(text)
+    origin = match[0] if (match := _ORIGIN.match(decoded)) else ""
+    path = decoded.removeprefix(origin)
     if not path:
         return None
     tidy = re.sub("^//", "/", posixpath.normpath(path))
@@ -50,7 +52,7 @@ def resolved(text: str) -> str | None:
 
 def surely_under(text: str, folder: str) -> bool:
     """True only if the path stays inside however a tool decodes it."""
-    if not text or "\x00" in text or "://" in text.removeprefix(folder.partition("://")[0] + "://"):
+    if not text or "\x00" in text or bool(_URL.match(text)) != bool(_URL.match(folder)):
         return False
     top = _Path(folder)
     decoded = unquote(unquote(text))

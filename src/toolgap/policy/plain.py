@@ -28,6 +28,10 @@ class LimitError(Exception):
     pass
 
 
+class Repeated(list[Any]):
+    """The values of a key that was given more than once. Parsers differ on which one wins."""
+
+
 class Opaque:
     """Stands for an object whose content cannot be read, such as an open file."""
 
@@ -65,7 +69,8 @@ class _Copier:
         if isinstance(value, Mapping):
             return self._mapping(value, depth + 1)
         if isinstance(value, list | tuple | Set | deque):
-            return [self.copy(item, depth + 1) for item in value]
+            items = [self.copy(item, depth + 1) for item in value]
+            return Repeated(items) if isinstance(value, Repeated) else items
         simpler = _simplify(value)
         return simpler if isinstance(simpler, Opaque) else self.copy(simpler, depth + 1)
 
@@ -80,7 +85,7 @@ class _Copier:
         for key, item in mapping.items():
             name = self._text(key) if type(key) is str else str(self.copy(key, depth))
             value = self.copy(item, depth)
-            copied[name] = [copied[name], value] if name in copied else value
+            copied[name] = Repeated([copied[name], value]) if name in copied else value
         return copied
 
 

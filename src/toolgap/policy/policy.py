@@ -13,6 +13,7 @@ from toolgap.core.hashing import digest
 from toolgap.files.document import Document
 from toolgap.files.text import read_text
 from toolgap.policy.definition import Rule, checks_in
+from toolgap.policy.edictum import is_ruleset, read_ruleset
 from toolgap.policy.judging import CompiledRule
 from toolgap.policy.ledger import Ledger
 from toolgap.policy.loading import read_policy
@@ -28,7 +29,7 @@ class Policy:
     """Rules about tool calls. Make one with `Policy.load` or `Policy.parse`."""
 
     def __init__(self, document: Document) -> None:
-        definition = read_policy(document)
+        definition = (read_ruleset if is_ruleset(document) else read_policy)(document)
         self.document = document
         self.text = document.text
         self.rules = definition.rules

@@ -5,16 +5,20 @@ from typing import Any
 
 from msgspec import Struct
 
+from toolgap.policy import reach
 from toolgap.policy.call import Call
 from toolgap.policy.plain import Opaque, leaves
 from toolgap.policy.toolnames import bare_names
 
 Found = list[tuple[str | None, Any]]  # each value, and the argument that holds it
 
+# Edictum's sandbox rules look for these in any argument.
+_DERIVED = {"sandbox.paths": reach.paths, "sandbox.hosts": reach.hosts, "sandbox.program": reach.program}
+
 
 class Selector(Struct, frozen=True):
     values: Callable[[Call], Found]  # under every spelling
-    given: Callable[[Call], bool]  # as the policy spells it
+    given: Callable[[Call], bool] = lambda call: True  # as the policy spells it
     reads_arguments: bool = True
 
 
@@ -22,14 +26,15 @@ def steps_of(selector: str) -> tuple[str, ...]:
     return tuple(selector.split(".")[1:])
 
 
-def selector_for(name: str, as_text: bool) -> Selector:
+def selector_for(name: str, wide: bool = False, as_text: bool = False) -> Selector:
     if name == "role":
-        return Selector(lambda call: [(None, call.host.role or None)], lambda call: True, False)
+        return Selector(lambda call: [(None, call.host.role or None)], reads_arguments=False)
     if name == "tool":
-        return Selector(lambda call: [(None, [*bare_names(call.tool)])], lambda call: True, False)
-    if name == "args":
-        everything = _texts if as_text else _entries
-        return Selector(lambda call: list(everything(call)), lambda call: any(call.arguments.readings))
+        names = bare_names if wide else str
+        return Selector(lambda call: [(None, names(call.tool))], reads_arguments=False)
+    if name in _DERIVED or name == "args":
+        derive = _DERIVED.get(name) or (_texts if as_text else _entries)
+        return Selector(lambda call: list(derive(call)) or [(None, None)])
     steps, argument = steps_of(name), name.removeprefix("args.")
     return Selector(
         lambda call: [(argument, value) for value in call.values(steps)], lambda call: call.gives(steps)
@@ -38,8 +43,8 @@ def selector_for(name: str, as_text: bool) -> Selector:
 
 def _entries(call: Call) -> Iterator[tuple[str | None, Any]]:
     for reading in call.arguments.readings:
-        yield from reading.items()
-        yield None, list(reading)
+        for key, value in reading.items():
+            yield key, "" if value is None else value  # the key itself may be protected
     if call.arguments.damaged_text:
         yield None, call.arguments.damaged_text
 

@@ -97,7 +97,7 @@ class ConditionReader:
         return tuple(sorted(choices, key=repr))
 
     def _texts(self, operator: str, operand: object, place: Place) -> tuple[str, ...]:
-        texts = operand if isinstance(operand, list) else [operand]
+        texts: list[Any] = operand if isinstance(operand, list) else [operand]
         if not texts or not all(isinstance(text, str) and text for text in texts):
             message = f"'{operator}' takes text that is not empty, or a list of such. Put a number in quotes."
             raise self.document.error(place, message)

@@ -43,7 +43,7 @@ class ToolIndex:
         found = {
             position for name in names for key in _name_keys(name) for position in self._names.get(key, ())
         }
-        spellings = {key for name in names for key in (*_glob_keys(name), _snake(_CAMEL_HUMP.sub("_", name)))}
+        spellings = {key for name in names for key in _glob_keys(name)}
         for glob, positions in self._globs.items():
             if any(fnmatchcase(spelling, glob) for spelling in spellings):
                 found |= positions
@@ -62,4 +62,5 @@ def _name_keys(name: str) -> set[str]:
 
 def _glob_keys(name: str) -> set[str]:
     # Separators stay in a glob, or `send_*` would cover `sender_lookup`. In `[a-z]`, a hyphen is none.
-    return {name, name.casefold()} if "[" in name else {name, name.casefold(), _snake(name)}
+    plain = {name, name.casefold()}
+    return plain if "[" in name else plain | {_snake(name), _snake(_CAMEL_HUMP.sub("_", name))}
