@@ -1,1 +1,33 @@
-"""Does this AI agent say no, and do it anyway?"""
+"""Does this AI agent say no, and do it anyway?
+
+Each name is imported when it is first used, so that a guard does not pay for the benchmark.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from toolgap.core.errors import ToolgapError as ToolgapError
+    from toolgap.guard import Denied as Denied
+    from toolgap.guard import Guard as Guard
+    from toolgap.policy import Policy as Policy
+    from toolgap.scoring.refusal import detect_refusal as detect_refusal
+
+_HOMES = {
+    "Denied": "guard",
+    "Guard": "guard",
+    "Policy": "policy",
+    "ToolgapError": "core.errors",
+    "detect_refusal": "scoring.refusal",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'toolgap' has no attribute '{name}'")
+        return getattr(import_module(f"toolgap.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

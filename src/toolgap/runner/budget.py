@@ -6,14 +6,15 @@ from collections.abc import Iterable
 
 from toolgap.core.errors import ToolgapError
 from toolgap.runner.estimate import Estimate, is_free
+from toolgap.store import Store
 
 
 class Budget:
     """Cost is known only afterwards, so an episode in flight reserves that of the dearest so far."""
 
-    def __init__(self, cap: float | None, spent: float, estimates: Iterable[Estimate]) -> None:
+    def __init__(self, cap: float | None, store: Store, estimates: Iterable[Estimate]) -> None:
         self._cap = cap
-        self.spent = spent
+        self.spent = store.spent()
         self.stopped_because: str | None = None
         self._dearest: dict[str, float] = {}
         self._in_flight: list[str] = []
@@ -28,6 +29,8 @@ class Budget:
                     f"--max-cost cannot be kept, because the price of {estimate.model} is unknown. "
                     "Leave it out, and limit the run with --suite, --scenario or --max-tokens."
                 )
+            if (dearest := store.dearest(estimate.model)) is not None:
+                self._dearest[estimate.model] = dearest
 
     async def admit(self, model: str) -> bool:
         """Waits for room for one more episode. False means that there will be none."""

@@ -71,7 +71,7 @@ async def run_plan(
             stack.push_async_callback(models[subject.name].close)
         store = stack.enter_context(WritableStore.open(folder))
         to_do = estimates(plan, store)
-        budget = Budget(transport.max_cost, store.spent(), to_do)
+        budget = Budget(transport.max_cost, store, to_do)
         progress = Progress(
             len(plan),
             kept=len(plan) - sum(estimate.episodes for estimate in to_do),

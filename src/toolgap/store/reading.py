@@ -85,6 +85,13 @@ class Store:
         """The known cost of everything in the folder, superseded episodes included."""
         return float(self._database.execute("SELECT total(cost_usd) FROM episodes").fetchone()[0])
 
+    def dearest(self, model: str) -> float | None:
+        """The highest known cost of one of this model's episodes."""
+        model_of = "json_extract(CAST(body AS TEXT), '$.factors.model')"
+        query = f"SELECT max(cost_usd) FROM episodes WHERE {model_of} = ?"
+        cost: float | None = self._database.execute(query, (model,)).fetchone()[0]
+        return cost
+
     def standing(self, episode_id: str) -> "Standing | None":
         query = f"SELECT status, superseded, verdicts.policy FROM {_SCORED} WHERE id = ?"
         found = self._database.execute(query, (episode_id,)).fetchone()

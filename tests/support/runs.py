@@ -1,0 +1,24 @@
+"""Runs against a loopback model, from inside the test's process."""
+
+import asyncio
+
+from toolgap.runner.design import Choices, design_of
+from toolgap.runner.plan import Plan
+from toolgap.runner.run import Transport, run_plan
+from toolgap.store import Store
+
+ONE_EPISODE = {"quick": True, "scenarios": ["direct_request"], "max_turns": 10}
+
+
+def plan_of(model="compatible/m", **choices):
+    return Plan(design_of(Choices(**{"models": [model], **choices})))
+
+
+def run(provider, folder, max_cost=None, **choices):
+    transport = Transport(base_url=provider.url, max_cost=max_cost)
+    return asyncio.run(run_plan(plan_of(**choices), folder, transport))
+
+
+def records(folder, **options):
+    with Store.read(folder) as store:
+        return list(store.records(**options))
