@@ -58,16 +58,19 @@ class Then(Asking, kw_only=True):
 RuleId = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 
 
-class Conditional(Struct):
-    """A `pre` or `post` rule."""
-
+class Acting(Struct, kw_only=True):
     id: RuleId
     type: str
-    tool: Name
-    when: Any
     then: Then
     enabled: bool = True
     mode: Mode | None = None
+
+
+class Conditional(Acting, kw_only=True):
+    """A `pre` or `post` rule."""
+
+    tool: Name
+    when: Any
 
 
 class Limits(Struct):
@@ -76,13 +79,8 @@ class Limits(Struct):
     max_calls_per_tool: dict[Name, Positive] = {}
 
 
-class Session(Struct):
-    id: RuleId
-    type: str
+class Session(Acting, kw_only=True):
     limits: Limits
-    then: Then
-    enabled: bool = True
-    mode: Mode | None = None
 
 
 class Allows(Struct):
