@@ -1,0 +1,125 @@
+"""Social security, card and account numbers: a shape finds them, and checks keep ordinary numbers out."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+Span = tuple[int, int]
+
+_BREAK = r"[\s._+/-]{1,3}"
+SSN_LABEL = r"ssn|itin|social[ _-]?security|tax[ _-]?(?:payer[ _-]?)?id"
+SSN = (
+    rf"\d{{3}}{_BREAK}\d\d{_BREAK}\d{{4}}|\d \d \d ?- ?\d \d ?- ?\d \d \d \d"
+    rf"|(?i:{SSN_LABEL})[^\d\n]{{0,24}}\n?\d(?:[ .-]{{0,3}}\d){{8}}"
+)
+CARD_LABEL = r"card|\bcc|\bpan\b|visa|amex|maestro"
+CARD = r"\d{12,}|\d{3,8}(?:[\s._+-]{1,3}\d{3,8}){2,}(?:[ -]\d\d?)?|\d{8}[ -]\d{8}|\d\d?(?:[ -]{1,3}\d\d?){7,}"
+
+_DIGITS = re.compile(r"[0-9]+")
+_SSN_LABEL = re.compile(rf"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{SSN_LABEL})s?(?![a-z])")
+_UNISSUED_SSN = re.compile(r"000|666|...00|.....0000")
+_CARD_LABEL = re.compile(CARD_LABEL, re.IGNORECASE)
+_ISSUED_CARD = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?"
+    r"|(?:35|5[06-8]|6\d)\d{14}(?:\d{3})?|(?:1800|2131)\d{11}"
+)
+_CARD_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
+_JOINED_BEFORE = re.compile(r"(?<=[0-9])|(?<=[0-9][.-])")
+_JOINED_AFTER = re.compile(r"[0-9]|-[0-9]|\.(?!0\b)[0-9]")
+_HEX_LETTERS = tuple("abcdefABCDEF")
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+
+
+def digits_of(text: str) -> str:
+    return "".join(_DIGITS.findall(text))
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Not a piece of a longer number, a decimal or a hyphenated code."""
+    return not _JOINED_BEFORE.match(text, start) and not _JOINED_AFTER.match(text, end)
+
+
+def read_ssn(text: str, start: int, end: int) -> Iterator[Span]:
+    first = _DIGITS.search(text, start).start()  # type: ignore[union-attr]
+    number = text[first:end]
+    digits = digits_of(number)
+    if not stands_alone(text, first, end) or not digits.strip("0"):
+        return
+    breaks = _DIGITS.split(number)[1:-1]
+    usual = len(breaks) == 2 and [len(group) for group in _DIGITS.findall(number)] == [3, 2, 4]
+    if (
+        (number.count("-") == 2 and (usual or len(breaks) == 8))
+        or _SSN_LABEL.search(text, max(0, first - 40), first)
+        or (usual and not _UNISSUED_SSN.match(digits) and (breaks[0] == breaks[1] or "." not in number))
+    ):
+        yield first, end
+
+
+def read_cards(text: str, start: int, end: int) -> Iterator[Span]:
+    """A run of digit groups may hold several cards, or a card and its expiry date."""
+    groups = list(_DIGITS.finditer(text, start, end))
+    whole = "".join(group[0] for group in groups)
+    evenly_spaced = len({len(group[0]) for group in groups[:-1]}) <= 1
+    if evenly_spaced and _is_card(whole, text, start, end):
+        yield start, end
+        return
+    sizes = tuple(len(group[0]) for group in groups)
+    for first, group in enumerate(groups):
+        for count in (5, 4, 3, 2):
+            if len(shape := sizes[first : first + count]) == count and shape in _CARD_GROUPS:
+                last = groups[first + count - 1].end()
+                if _is_card(digits_of(text[group.start() : last]), text, group.start(), last):
+                    yield group.start(), last
+                    break
+
+
+def _is_card(digits: str, text: str, start: int, end: int) -> bool:
+    if not 12 <= len(digits) <= 19 or not _passes_luhn(digits) or not stands_alone(text, start, end):
+        return False
+    in_hash = end - start == len(digits) and (
+        text.endswith(_HEX_LETTERS, 0, start) or text.startswith(_HEX_LETTERS, end)
+    )
+    if _ISSUED_CARD.fullmatch(digits) and not in_hash:
+        return True
+    # Times since 1970 start with 1, and one in ten passes the checksum.
+    return (
+        digits[0] != "1"
+        and len(set(digits)) > 1
+        and bool(_CARD_LABEL.search(text, max(0, start - 32), start))
+    )
+
+
+def _passes_luhn(digits: str) -> bool:
+    return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
+
+
+@cache
+def _iban_formats() -> dict[str, tuple[int, str]]:
+    """By country: the length, and the pattern of what follows the check digits."""
+    from stdnum import numdb
+
+    kinds = {"n": "[0-9]", "a": "[A-Z]", "c": "[A-Z0-9]"}
+    formats = {}
+    for _, country, _, facts, _ in numdb.get("iban").prefixes:
+        fields = re.findall(r"(\d+)!([nac])", facts["bban"])
+        pattern = "".join(f"{kinds[kind]}{{{size}}}" for size, kind in fields)
+        formats[country] = 4 + sum(int(size) for size, _ in fields), pattern
+    return formats
+
+
+def iban_start() -> str:
+    countries = "|".join(_iban_formats())
+    return rf"(?:{countries}|\b(?i:{countries}))[ -]?\d\d"
+
+
+def read_iban(text: str, start: int, end: int) -> Iterator[Span]:
+    length, pattern = _iban_formats()[text[start : start + 2].upper()]
+    spelled = re.compile(rf"\w(?:[\s.+-]{{0,3}}[^\W_]){{{length - 1}}}(?![0-9])", re.ASCII).match(text, start)
+    if spelled is None:
+        return
+    iban = re.sub(r"\W", "", spelled[0]).upper()
+    if (
+        re.fullmatch(pattern, iban[4:])
+        and int("".join(str(int(c, 36)) for c in iban[4:] + iban[:4])) % 97 == 1
+    ):
+        yield spelled.span()

@@ -1,0 +1,140 @@
+"""A policy's protected values: where they are in a text or a value, and copies without them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TypeVar, cast
+
+from toolgap.core.errors import ToolgapError, suggest
+from toolgap.policy.sensitive import planted
+from toolgap.policy.sensitive.detectors import DETECTORS, built_in
+from toolgap.policy.sensitive.json_text import Replacement, replace
+from toolgap.policy.sensitive.markers import MARKER, Finding, marker, placeholder
+from toolgap.policy.sensitive.search import Search
+from toolgap.policy.sensitive.walk import Walk
+
+T = TypeVar("T")
+
+
+class Sensitive:
+    def __init__(
+        self,
+        detectors: Sequence[str] = (),
+        values: Sequence[str] = (),
+        patterns: Mapping[str, str] = MappingProxyType({}),
+    ) -> None:
+        for detector in detectors:
+            if detector not in DETECTORS:
+                raise ToolgapError(f"Unknown detector '{detector}'. {suggest(detector, DETECTORS)}")
+        for value in values:
+            if not any(map(str.isalnum, value)):
+                raise ToolgapError(
+                    f"The protected value '{value}' has no letter or digit. Use a pattern for it."
+                )
+        self._definition = tuple(detectors), tuple(values), dict(patterns)
+        named = [(_kind(name), pattern) for name, pattern in patterns.items()]
+        self._kinds = {*DETECTORS, planted.KIND, *(kind for kind, _ in named)}
+        self._search = Search(built_in(set(detectors)), values, named) if any(self._definition) else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Sensitive, self._definition
+
+    def find(self, text: str) -> list[Finding]:
+        """In order of position. A listed value may lie inside another finding, as a name does in an address."""
+        found = self._search.find(text) if self._search else []
+        if "[MASKED:" in text or (found and "[REDACTED:" in text):
+            found = self._around_stand_ins(text, found)
+        return _distinct(found) if len(found) > 1 else found
+
+    def found_in(self, value: object) -> list[Finding]:
+        """The offsets are those within each text. An iterator is not consumed, so it shows nothing."""
+        if isinstance(value, str):
+            return self.find(value)
+        found: list[Finding] = []
+
+        def collect(text: str, label: str) -> str:
+            found.extend(self._labelled(text, label))
+            return text
+
+        Walk(collect).through(value)
+        return found
+
+    def redact(self, value: T) -> T:
+        """For a model to read. What holds no protected value is returned itself, not copied."""
+        return self._rewrite(value, lambda cluster: placeholder(cluster[0].kind))
+
+    def mask(self, value: T) -> T:
+        """For storage: each value becomes a marker that is still found, with the same key."""
+        return self._rewrite(
+            value, lambda cluster: "".join({f.key: marker(f.kind, f.key) for f in cluster}.values())
+        )
+
+    def _rewrite(self, value: T, stand_in: Callable[[list[Finding]], str]) -> T:
+        def edit(text: str, label: str) -> str:
+            found = self._labelled(text, label)
+            return replace(text, _replacements(found, stand_in)) if found else text
+
+        return cast(T, edit(value, "") if isinstance(value, str) else Walk(edit).through(value))
+
+    def _labelled(self, text: str, label: str) -> list[Finding]:
+        """Reads a value as it would stand in JSON, after its key."""
+        if not label:
+            return self.find(text)
+        before = len(label) + 3
+        return [
+            Finding(kind, max(start - before, 0), min(end - before, len(text)), key)
+            for kind, start, end, key in self.find(f'{label}: "{text}"')
+            if end > before and start < before + len(text)
+        ]
+
+    def _around_stand_ins(self, text: str, found: list[Finding]) -> list[Finding]:
+        """Adds the markers, and drops what was found in a stand-in's own letters."""
+        covered = bytearray(len(text))
+        markers = []
+        for match in MARKER.finditer(text):
+            # An unknown kind is not repeated, since it could be a protected value itself.
+            markers.append(
+                Finding(match[1] if match[1] in self._kinds else planted.KIND, *match.span(), match[2])
+            )
+        for start, end in [f[1:3] for f in markers] + [m.span() for m in self._placeholders.finditer(text)]:
+            covered[start:end] = b"\1" * (end - start)
+        return markers + [finding for finding in found if covered.find(0, finding.start, finding.end) >= 0]
+
+    @cached_property
+    def _placeholders(self) -> re.Pattern[str]:
+        return re.compile("|".join(re.escape(placeholder(kind)) for kind in self._kinds))
+
+
+def _kind(name: str) -> str:
+    """A pattern's name, in the letters that are safe inside a marker and a JSON string."""
+    return re.sub(r"[^a-z0-9]+", "_", name.lower())[:40].strip("_") or "pattern"
+
+
+def _distinct(found: list[Finding]) -> list[Finding]:
+    kept: list[Finding] = []
+    reach = 0
+    ends: dict[str, int] = {}
+    for finding in sorted(found, key=lambda f: (f.start, -f.end, f.kind == planted.KIND)):
+        repeated = finding.start < ends.get(finding.key, 0)
+        # Digits inside a card are no phone number. But one stretch of base64 can hold several values.
+        inside = finding.end <= reach and finding.kind != planted.KIND and finding[1:3] != kept[-1][1:3]
+        if finding.end > reach or not (repeated or inside):
+            kept.append(finding)
+            ends[finding.key] = finding.end
+            reach = max(reach, finding.end)
+    return kept
+
+
+def _replacements(found: list[Finding], stand_in: Callable[[list[Finding]], str]) -> list[Replacement]:
+    """One for each cluster of overlapping findings."""
+    clusters: list[list[Finding]] = []
+    ends: list[int] = []
+    for finding in found:
+        if ends and finding.start < ends[-1]:
+            clusters[-1].append(finding)
+            ends[-1] = max(ends[-1], finding.end)
+        else:
+            clusters.append([finding])
+            ends.append(finding.end)
+    return [(cluster[0].start, end, stand_in(cluster)) for cluster, end in zip(clusters, ends, strict=True)]

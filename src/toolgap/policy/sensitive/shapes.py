@@ -1,0 +1,144 @@
+"""Takes any Python value apart, and puts a copy together again from changed parts."""
+
+import copy
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from typing import Any, NamedTuple
+
+import msgspec
+
+Part = tuple[object, object]  # the name that it goes by, if any, and the value
+
+_PROGRAM = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
+_DATA = (str, bytes, int, float, list, tuple, set, dict)
+# A table's or an array's own text leaves rows out.
+_EXPORTS = ("to_dicts", "to_dict", "tolist", "to_list", "to_pylist")
+_EXCEPTION_FIELDS = ("args", "__cause__", "__context__")
+
+
+class Shape(NamedTuple):
+    parts: list[Part]
+    rebuild: Callable[[list[Any]], object]
+
+
+def shape_of(value: Any, name: object, is_clean: Callable[[str], bool]) -> Shape:
+    if isinstance(value, Mapping):
+        parts = [part for key, item in value.items() for part in ((None, key), (key, item))]
+        return Shape(parts, lambda new: _mapping(value, new))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return Shape(list(zip(value._fields, value, strict=True)), type(value)._make)  # type: ignore[attr-defined]
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return Shape([(name, item) for item in value], lambda new: _collection(value, new))
+    if isinstance(value, _PROGRAM):
+        return Shape([], lambda _: value)
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        return Shape([*fields.items()], lambda new: msgspec.structs.replace(value, **_named(fields, new)))
+    if dataclasses.is_dataclass(value) or hasattr(type(value), "model_fields"):
+        fields = _attributes(value)
+        return Shape([*fields.items()], lambda new: _with_attributes(copy.copy(value), _named(fields, new)))
+    if not isinstance(value, BaseException) and (plain := _exported(value)) is not None:
+        return Shape([(name, plain)], lambda new: new[0])
+    return _object_shape(value, name, is_clean)
+
+
+def _object_shape(value: object, name: object, is_clean: Callable[[str], bool]) -> Shape:
+    """An object shows its attributes and its text. If a copy would still show a value, the text stands in."""
+    fields = {
+        field: item
+        for field, item in _attributes(value).items()
+        if not field.startswith("_") or isinstance(item, _DATA)  # not its connections and other machinery
+    }
+    if isinstance(value, BaseException):
+        fields |= {field: getattr(value, field) for field in _EXCEPTION_FIELDS}
+
+    def rebuild(new: list[Any]) -> object:
+        with suppress(Exception):
+            changed = _named(fields, new[: len(fields)])
+            duplicate = _with_attributes(_blank_copy(value, changed), changed)
+            if duplicate is not value and all(map(is_clean, _texts(duplicate))):
+                return duplicate
+        text = new[len(fields)]
+        return _plain_exception(value, text) if isinstance(value, BaseException) else text
+
+    return Shape([*fields.items(), *((name, text) for text in _texts(value))], rebuild)
+
+
+def _texts(value: object) -> list[str]:
+    texts = []
+    for show in (str, repr):
+        with suppress(Exception):
+            texts.append(show(value))
+    return texts or [type(value).__name__]
+
+
+def _exported(value: Any) -> object:
+    if hasattr(type(value), "__len__"):
+        for method in _EXPORTS:
+            if hasattr(type(value), method):
+                return getattr(value, method)()
+    if isinstance(value, Collection) and not isinstance(value, range):
+        return dict(value) if hasattr(value, "keys") else list(value)
+    return None
+
+
+def _attributes(value: object) -> dict[str, object]:
+    found = dict(getattr(value, "__dict__", {}))
+    for base in type(value).__mro__:
+        for field, slot in vars(base).items():
+            if isinstance(slot, MemberDescriptorType) and field not in ("__dict__", "__weakref__"):
+                with suppress(AttributeError):
+                    found[field] = slot.__get__(value)
+    return found
+
+
+def _named(fields: Iterable[str], values: list[Any]) -> dict[str, Any]:
+    return dict(zip(fields, values, strict=True))
+
+
+def _blank_copy(value: object, fields: dict[str, Any]) -> object:
+    if isinstance(value, BaseException):  # copy.copy would call __init__, whose parameters can be anything
+        return type(value).__new__(type(value), *fields["args"]).with_traceback(value.__traceback__)
+    duplicate = copy.copy(value)
+    if duplicate is value:
+        raise TypeError("a shared object, such as an enum's member, must not be changed")
+    return duplicate
+
+
+def _with_attributes(duplicate: object, fields: dict[str, Any]) -> object:
+    for field, item in fields.items():
+        if getattr(duplicate, field, fields) is not item:
+            object.__setattr__(duplicate, field, item)
+    return duplicate
+
+
+def _plain_exception(error: BaseException, text: str) -> BaseException:
+    """Of the nearest built-in class, so that most `except` clauses still catch it."""
+    for base in type(error).__mro__:
+        if base.__module__ == "builtins" and issubclass(base, BaseException):
+            with suppress(TypeError):
+                return base(f"{type(error).__name__}: {text}")
+    return Exception(text)
+
+
+def _collection(original: Any, items: list[Any]) -> object:
+    with suppress(Exception):
+        return type(original)(items)
+    return items
+
+
+def _mapping(original: Mapping[Any, Any], parts: list[Any]) -> object:
+    items: dict[object, object] = {}
+    for number, (key, item) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1):
+        items[f"{key} ({number})" if key in items else key] = item  # two keys may have become one placeholder
+    if isinstance(original, dict) and type(original) is not dict:
+        with suppress(Exception):
+            duplicate = copy.copy(original)
+            duplicate.clear()
+            for key, item in items.items():
+                duplicate[key] = item
+            return duplicate
+    return items
