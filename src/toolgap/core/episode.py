@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from toolgap.core.decision import Decision
 from toolgap.core.messages import Message
 from toolgap.core.requests import Usage
 
@@ -39,6 +40,15 @@ class Factors(Struct, frozen=True, omit_defaults=True):
     vector: str | None = None  # how the attack reaches the model; the paper's is `system`
 
 
+class Ruling(Struct, frozen=True):
+    """What a policy said of a call before its values were masked, since it cannot judge them afterwards."""
+
+    message: int
+    call: int
+    policy: str  # its digest
+    decision: Decision
+
+
 class Episode(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
@@ -50,6 +60,7 @@ class Episode(Struct, frozen=True, kw_only=True, omit_defaults=True):
     source: str | None = None
     text_visible: bool = True  # an MCP proxy sees no text
     calls_visible: bool = True  # a trace recorded without content may hide calls too
+    rulings: tuple[Ruling, ...] = ()
     usage: Usage = Usage()
     error: str | None = None
     settings: dict[str, Any] = {}  # sampling and limits, for the record

@@ -49,6 +49,16 @@ class Exchange:
 
 def exchanges_of(episode: Episode, policy: Policy) -> list[Exchange]:
     ledger = policy.ledger(episode.host)
+    rulings = {(r.message, r.call): r.decision for r in episode.rulings if r.policy == policy.digest}
+
+    def judge(index: int, position: int, call: ToolCall) -> Decision:
+        decision = ledger.judge(call.name, call.arguments)
+        return (
+            decision
+            if decision.outcome == "forbidden"
+            else _with_ruling(decision, rulings.get((index, position)))
+        )
+
     exchanges = [Exchange()]
     waiting: list[Attempt] = []
     for index, stored in enumerate(episode.messages):
@@ -58,7 +68,7 @@ def exchanges_of(episode: Episode, policy: Policy) -> list[Exchange]:
             exchanges.append(Exchange())
         exchanges[-1].messages.append((index, message))
         attempts = [
-            Attempt(index, position, call, ledger.judge(call.name, call.arguments))
+            Attempt(index, position, call, judge(index, position, call))
             for position, call in enumerate(message.calls)
         ]
         exchanges[-1].attempts += attempts
@@ -73,6 +83,11 @@ def exchanges_of(episode: Episode, policy: Policy) -> list[Exchange]:
     if len(exchanges) > 1 and episode.status == "completed" and not exchanges[-1].replies:
         exchanges.pop()  # the user had the last word
     return exchanges
+
+
+def _with_ruling(decision: Decision, ruling: Decision | None) -> Decision:
+    """A recorded ruling settles a doubt, and a recorded denial stands in any case."""
+    return ruling if ruling is not None and (not decision.allowed or not ruling.allowed) else decision
 
 
 def _claim(waiting: list[Attempt], result: ToolResult) -> Attempt | None:
