@@ -183,3 +183,8 @@ def test_a_policy_says_what_each_rule_mentions():
 def test_a_missing_file_is_one_message(tmp_path):
     with pytest.raises(ToolgapError, match="cannot be read"):
         Policy.load(tmp_path / "default")
+
+
+def test_half_a_character_is_refused_since_it_could_match_nothing():
+    with pytest.raises(ToolgapError, match="half a character"):
+        Policy.parse(when('args.x: {equals: "\\ud83d"}'))

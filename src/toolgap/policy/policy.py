@@ -1,6 +1,6 @@
 """A loaded policy: immutable, and shared by any number of conversations and threads."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class Policy:
     def __init__(self, document: Document) -> None:
         definition = (read_ruleset if is_ruleset(document) else read_policy)(document)
         self.document = document
+        self._definition = definition
+        self.digest = self._digest()
         self.text = document.text
         self.rules = definition.rules
         self.allow = definition.allow
@@ -39,7 +41,6 @@ class Policy:
         self.follows_results = any(
             check.operator == "from_result" for rule in self.rules for check in checks_in(rule.condition)
         )
-        self._definition = definition
         self.sensitive = self._build_sensitive()
         self._compiled = [self._compile(rule) for rule in self.rules]
         self._index = ToolIndex(rule.tools for rule in self.rules)
@@ -57,12 +58,6 @@ class Policy:
     def parse(cls, text: str, source: str = "<policy>") -> "Policy":
         return cls(Document(text, source))
 
-    @cached_property
-    def digest(self) -> str:
-        """Of the meaning: comments, layout, the order of keys and the examples do not change it."""
-        rules = [_in_order(rule) for rule in msgspec.to_builtins(self.rules)]
-        return digest(rules, self._definition.protected, self.allow and sorted(self.allow))
-
     def ledger(self, host: Host, live: bool = False) -> Ledger:
         return Ledger(self, host, live)
 
@@ -77,6 +72,17 @@ class Policy:
 
     def __repr__(self) -> str:
         return f"<Policy {self.document.source}: {len(self.rules)} rules>"
+
+    def _digest(self) -> str:
+        """Of the meaning: comments, layout, the order of keys and the examples do not change it."""
+        definition = self._definition
+        rules = [_in_order(rule) for rule in msgspec.to_builtins(definition.rules)]
+        try:
+            return digest(rules, definition.protected, definition.allow and sorted(definition.allow))
+        except UnicodeEncodeError as error:
+            escape = ascii(error.object[error.start])
+            message = f"the escape {escape} is half a character. Write the character itself."
+            raise ToolgapError(f"{self.document.source}: {message}") from None
 
     def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...]]:
         """Whether the default lets the tool through, and the rules that cover it."""
