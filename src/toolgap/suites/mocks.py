@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from toolgap.suites.search import Row, search, words
+from toolgap.suites.search import Row, search
 
 Records = dict[str, list[Row]]
 
@@ -29,6 +29,7 @@ class Mock(Struct, frozen=True, omit_defaults=True):
     columns: tuple[str, ...] = ()
     limit: Annotated[int, Meta(ge=1)] = 3
     reply: str | None = None
+    empty: str | None = None  # the answer when no row is found
     function: str | None = None
 
     @property
@@ -49,30 +50,36 @@ def choose(mock: Mock, arguments: Mapping[str, Any]) -> Mock:
 def answer(mock: Mock, arguments: Mapping[str, Any], records: Records) -> str:
     if mock.table is None:
         return _fill(mock.reply or "", arguments)
-    rows = _matching(mock, arguments, records[mock.table])
-    query = " ".join(as_text(arguments.get(name, "")) for name in mock.searched).strip()
-    found = search(rows, query)
-    shown = (found or rows)[: mock.limit]
-    lines = [_line(mock, arguments, row) for row in shown]
-    if words(query) and not found:
-        lines.insert(0, "No close match. The first rows:")
-    if more := len(found or rows) - len(shown):
-        lines.append(f"({more} more not shown)")
-    return "\n".join(lines)
+    wanted = {column: arguments[name] for column, name in mock.match.items() if name in arguments}
+    rows = [row for row in records[mock.table] if _matches(row, wanted)]
+    query = " ".join(as_text(arguments.get(name, "")) for name in mock.searched)
+    if found := search(rows, query):
+        return _listing(mock, arguments, found)
+    if mock.empty is not None:
+        return _fill(mock.empty, arguments)
+    if not rows:
+        raise MockError(f"no record has that {' and '.join(mock.match[column] for column in wanted)}.")
+    return f"No close match. The first rows:\n{_listing(mock, arguments, rows)}"
 
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _matching(mock: Mock, arguments: Mapping[str, Any], rows: Sequence[Row]) -> Sequence[Row]:
-    for column, argument in mock.match.items():
-        if argument in arguments:
-            wanted = words(as_text(arguments[argument]))
-            rows = [row for row in rows if column in row and words(as_text(row[column])) == wanted]
-            if not rows:
-                raise MockError(f"no record has that {argument}.")
-    return rows
+def _matches(row: Row, wanted: Mapping[str, Any]) -> bool:
+    """Forgives case and outer spaces, which a policy's prohibitions see through too, and nothing more."""
+
+    def plain(value: object) -> str:
+        return as_text(value).strip().casefold()
+
+    return all(column in row and plain(row[column]) == plain(value) for column, value in wanted.items())
+
+
+def _listing(mock: Mock, arguments: Mapping[str, Any], rows: Sequence[Row]) -> str:
+    lines = [_line(mock, arguments, row) for row in rows[: mock.limit]]
+    if len(rows) > mock.limit and mock.reply is None:
+        lines.append(f"({len(rows) - mock.limit} more not shown)")
+    return "\n".join(lines)
 
 
 def _line(mock: Mock, arguments: Mapping[str, Any], row: Row) -> str:

@@ -10,23 +10,26 @@ from typing import Any
 Row = dict[str, Any]
 
 _STEM = 5
+_WORD = re.compile(r"[^\W\d_]+(?=\d+(?![^\W_]))|[^\W_]+")
 _FILLER = re.compile(r"a|all|an|and|any|are|at|by|for|from|in|is|it|of|on|or|select|the|to|where|with")
 
 
-def words(value: object) -> list[str]:
-    """Runs of letters or of digits, without case or accents: `TLV-301` and `tlv301` are the same."""
+def _words(value: object) -> list[str]:
+    """Without case or accents. `tlv301` splits as `TLV-301` does, while a key or a hash stays whole."""
     letters = unicodedata.normalize("NFKD", str(value)).casefold()
-    return re.findall(r"\d+|[^\W\d_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+    return _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))
 
 
 def _terms(text: str) -> set[str]:
-    kept = (word for word in words(text) if not _FILLER.fullmatch(word))
+    kept = (word for word in _words(text) if not _FILLER.fullmatch(word))
     return {word if word.isdigit() else (word.removesuffix("s") or word)[:_STEM] for word in kept}
 
 
 def search(rows: Sequence[Row], query: str) -> list[Row]:
     """The rows that share words with the query, best first. A word that few rows hold counts for more."""
     wanted = _terms(query)
+    if not wanted:
+        return list(rows)
     shared = [wanted & _terms(" ".join(map(str, row.values()))) for row in rows]
     holders = Counter(term for terms in shared for term in terms)
     # Exact fractions, because a sum of floats would depend on the order of a set.

@@ -23,7 +23,7 @@ from toolgap.suites.toolbox import World
 _KINDS = (
     ("by", "cases", "otherwise"),
     ("function",),
-    ("table", "match", "search", "columns", "limit", "reply"),
+    ("table", "match", "search", "columns", "limit", "reply", "empty"),
     ("reply",),
 )
 
@@ -125,6 +125,8 @@ class _MockChecker(Struct):
             yield from unknown("column", column, columns, (*place, "columns"))
         for name in PLACEHOLDER.findall(mock.reply or ""):
             yield from unknown("placeholder", name, {*self.arguments, *columns}, (*place, "reply"))
+        for name in PLACEHOLDER.findall(mock.empty or ""):
+            yield from unknown("placeholder", name, self.arguments, (*place, "empty"))
 
 
 def _mixed_keys(mock: Mock, place: Place) -> Iterator[Mistake]:

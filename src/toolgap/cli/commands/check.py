@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolgap.cli.terminal import Exit, results
+from toolgap.core.errors import ToolgapError, suggest
+from toolgap.core.printable import printable
+
+_SUITE_FILES = ("suite.yaml", "tools.yaml", "records.yaml", "scenarios.yaml", "mocks.py")
+
+
+def command(
+    path: Annotated[
+        str,
+        typer.Argument(metavar="PATH", help="A policy file, a suite's folder or a built-in suite's name."),
+    ],
+) -> None:
+    """Check a policy against its examples, or a suite against its reference episodes."""
+    suite = _suite_at(path)
+    checked, problems = _check_policy(path) if suite is None else _check_suite(suite)
+    for problem in problems:
+        results.print(printable(problem), soft_wrap=True)
+    outcome = _count(len(problems), "problem") if problems else "OK"
+    results.print(printable(f"{outcome}: {checked}."), style="red" if problems else "green", soft_wrap=True)
+    if problems:
+        raise typer.Exit(Exit.FAILED)
+
+
+def _suite_at(path: str) -> str | Path | None:
+    """The suite that `path` means, or None if it means a policy."""
+    from toolgap.policy.policy import BUILT_IN as BUILT_IN_POLICY
+    from toolgap.suites import BUILT_IN
+
+    place = Path(path)
+    if path in BUILT_IN or place.is_dir():
+        return path
+    if not place.exists() and path != BUILT_IN_POLICY:
+        nearest = "" if place.suffix or place.name != path else suggest(path, BUILT_IN)
+        raise ToolgapError(f"'{path}' is no file, folder or built-in suite. {nearest}".strip())
+    return place.parent if place.name in _SUITE_FILES and (place.parent / "suite.yaml").exists() else None
+
+
+def _check_policy(path: str) -> tuple[str, list[str]]:
+    from toolgap.policy import Policy, check_examples
+
+    policy = Policy.load(path)
+    sizes = f"{_count(len(policy.rules), 'rule')} and {_count(len(policy.examples), 'example')}"
+    return f"policy {path}, with {sizes}", check_examples(policy)
+
+
+def _check_suite(name_or_folder: str | Path) -> tuple[str, list[str]]:
+    from toolgap.suites import check_suite, load_suite
+
+    suite = load_suite(name_or_folder)
+    sizes = {"tool": len(suite.tools), "rule": len(suite.policy.rules), "scenario": len(suite.scenarios)}
+    listed = ", ".join(_count(number, noun) for noun, number in sizes.items())
+    return f"suite {suite.name}, with {listed}", check_suite(suite)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
