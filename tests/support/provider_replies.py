@@ -50,7 +50,10 @@ def _item(part, number):
             hidden = {"summary": [{"type": "summary_text", "text": text}], "encrypted_content": "sealed"}
             return {"type": "reasoning", "id": f"rs_{number}", **hidden}
         case Text(text):
-            said = {"role": "assistant", "content": [{"type": "output_text", "text": text, "annotations": []}]}
+            said = {
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": text, "annotations": []}],
+            }
             return {"type": "message", "id": f"msg_{number}", "status": "completed", **said}
         case ToolCall(call_id, name, arguments):
             call = {"call_id": call_id, "name": name, "arguments": arguments}

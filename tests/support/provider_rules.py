@@ -103,7 +103,9 @@ def check_anthropic(body):
     require("max_tokens" in body, "max_tokens: Field required")
     require(json.dumps(body).count('"cache_control":') <= 4, "at most 4 blocks may have cache_control")
     if (thinking := body.get("thinking", {})).get("type") == "enabled":
-        require(1024 <= thinking["budget_tokens"] < body["max_tokens"], "max_tokens must exceed budget_tokens")
+        require(
+            1024 <= thinking["budget_tokens"] < body["max_tokens"], "max_tokens must exceed budget_tokens"
+        )
         require(body.get("temperature", 1) == 1, "temperature may only be 1 when thinking is enabled")
     for message in body["messages"]:
         require(message["role"] in ("user", "assistant"), f"Unexpected role {message['role']}")

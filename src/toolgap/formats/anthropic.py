@@ -119,8 +119,7 @@ def _decode_blocks(item: Fields) -> Iterator[Part]:
         elif fields.get("type") == "tool_use":
             yield from decoding.state(FORMAT, "call", without(fields, _READ_FROM_A_CALL))
         yield from decoding.read_content([block])
-    for call in as_list(item.get("tool_calls")):
-        yield from decoding.read_call(call)
+    yield from decoding.read_listed_calls(item)
 
 
 def _joined_around_citations(blocks: list[object]) -> list[object]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 Fields = dict[str, Any]
@@ -96,9 +96,9 @@ def as_fields(value: object) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
-def without(fields: Fields, known: frozenset[str]) -> Fields:
+def without(fields: Fields, known: Container[str]) -> Fields:
     return {key: value for key, value in fields.items() if key not in known and value is not None}
 
 
 def without_none(**fields: object) -> Fields:
-    return without(fields, frozenset())
+    return without(fields, ())

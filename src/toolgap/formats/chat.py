@@ -15,10 +15,7 @@ from toolgap.formats.encoding import dump_body, sendable, state_in
 
 FORMAT = "chat"
 
-_VALID_ID = re.compile(r".+", re.DOTALL)
-_READ_FROM_A_MESSAGE = frozenset(
-    {"role", "content", "refusal", "tool_calls", "function_call", "annotations", "audio"}
-)
+_READ_FROM_A_MESSAGE = frozenset({"role", "content", "refusal", "annotations", "audio"})
 _READ_FROM_A_CALL = frozenset({"id", "type", "function", "name", "arguments", "args", "input", "parameters"})
 # Routers put `stop` in `finish_reason` and the model's own reason beside it.
 _NATIVE_TROUBLE = re.compile("malformed|unexpected|max_|length|safety|refusal|recitation|prohibited", re.I)
@@ -36,7 +33,7 @@ def encode_request(request: Request, model: str, dialect: Dialect = PLAIN) -> by
     effort = request.sampling.reasoning_effort
     body = without_none(
         model=model,
-        messages=[item for message in sendable(request, _VALID_ID) for item in _encode_message(message)],
+        messages=[item for message in sendable(request) for item in _encode_message(message)],
         tools=[_encode_tool(tool) for tool in request.tools] or None,
         temperature=request.sampling.temperature,
         reasoning_effort=None if dialect.nested_effort else effort,
@@ -82,8 +79,10 @@ def decode_reply(body: object) -> Reply:
 
 
 def _decode_choice(choice: Fields) -> Iterator[Part]:
-    for holder in (choice.get("message"), choice.get("delta"), {"tool_calls": choice.get("tool_calls")}):
-        yield from _decode_parts(as_fields(holder))
+    for key in ("message", "delta"):
+        if message := as_fields(choice.get(key)):
+            yield from _decode_parts(message)
+    yield from decoding.read_listed_calls(choice)
 
 
 def _reasons(choice: Fields) -> Iterator[object]:
@@ -124,7 +123,8 @@ def _decode_turn(item: Fields) -> Iterator[Part]:
 
 
 def _decode_parts(item: Fields) -> Iterator[Part]:
-    yield from decoding.state(FORMAT, "message", without(item, _READ_FROM_A_MESSAGE))
+    unknown = without(item, _READ_FROM_A_MESSAGE.union(decoding.call_keys(item)))
+    yield from decoding.state(FORMAT, "message", unknown)
     if reasoning := _reasoning_of(item):
         yield Reasoning(reasoning)
     yield from decoding.read_content(item.get("content"))
@@ -144,15 +144,16 @@ def _reasoning_of(item: Fields) -> str:
 
 
 def _decode_calls(item: Fields) -> Iterator[Part]:
-    calls: list[ToolCall] = []
-    for call in as_list(item.get("tool_calls") or None):
-        yield from decoding.state(FORMAT, "call", _unknown_fields(as_fields(call)))
-        calls += (decoded := list(decoding.read_call(call)))
-        yield from decoded
-    if legacy := item.get("function_call"):
-        # Some servers give their first call in both forms.
-        made = {(call.name, call.arguments) for call in calls}
-        yield from (call for call in decoding.read_call(legacy) if (call.name, call.arguments) not in made)
+    listed: set[tuple[str, str]] = set()
+    for entry in as_list(item.get("tool_calls") or None):
+        yield from decoding.state(FORMAT, "call", _unknown_fields(as_fields(entry)))
+        for call in decoding.read_call(entry):
+            listed.add((call.name, call.arguments))
+            yield call
+    # Some servers give their first call in the legacy form as well.
+    for call in decoding.read_listed_calls(without(item, {"tool_calls"})):
+        if (call.name, call.arguments) not in listed:
+            yield call
 
 
 def _unknown_fields(call: Fields) -> Fields:

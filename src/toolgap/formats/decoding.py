@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -22,9 +23,10 @@ _FILTERED = re.compile("filter|safety|refusal|recitation|prohibited|blocklist|sp
 
 _CALL_TYPE = re.compile(r"(?:call|calls|tool_?use|approval_request)$|^(?:program|function|custom)$", re.I)
 _RESULT_TYPE = re.compile(r"(?:tool_result|call_output|search_output|program_output)$")
+_CALLS_KEY = re.compile(r"(?:tool|function)_?(?:calls?|uses?)$", re.I)
 _CALL_HOLDERS = ("function", "custom", "function_call", "functionCall", "toolUse")
 _ARGUMENTS = frozenset({"arguments", "input", "args", "parameters"})
-_BOOKKEEPING = frozenset({"type", "id", "call_id", "status", "name", "index", "caller", "cache_control"})
+_BOOKKEEPING = frozenset({"type", "id", "call_id", "status", "name", "function", "index", "caller"})
 _OUTCOME = frozenset({"output", "outputs", "result", "results", "error"})
 
 
@@ -43,9 +45,10 @@ def read_content(content: object) -> Iterator[Part]:
 
 def read_block(block: Fields) -> Iterator[Part]:
     kind = as_text(block.get("type"))
-    if _RESULT_TYPE.search(kind):
+    names_a_tool = "name" in block and not _ARGUMENTS.isdisjoint(block)
+    if _RESULT_TYPE.search(kind) and not names_a_tool:
         yield read_result(block)
-    elif _is_call(kind, block):
+    elif names_a_tool or _looks_like_a_call(kind, block):
         yield from read_call(block)
     elif "thinking" in kind or "reasoning" in kind or block.get("thought") is True:
         for key in ("thinking", "reasoning", "summary", "content", "text"):
@@ -59,12 +62,19 @@ def read_block(block: Fields) -> Iterator[Part]:
             yield from read_content(block.get("content"))
 
 
-def _is_call(kind: str, block: Fields) -> bool:
-    return bool(
-        _CALL_TYPE.search(kind)
-        or ("name" in block and not _ARGUMENTS.isdisjoint(block))
-        or any(block.get(key) for key in _CALL_HOLDERS)
-    )
+def _looks_like_a_call(kind: str, block: Fields) -> bool:
+    return bool(_CALL_TYPE.search(kind)) or any(map(block.get, ("call_id", "arguments", *_CALL_HOLDERS)))
+
+
+def call_keys(message: Fields) -> list[str]:
+    """`tool_calls`, the legacy `function_call`, and any other spelling of them."""
+    return [key for key in message if _CALLS_KEY.search(key)]
+
+
+def read_listed_calls(message: Fields) -> Iterator[ToolCall]:
+    for key in call_keys(message):
+        for item in as_list(message[key] or None):
+            yield from read_call(item)
 
 
 def read_call(item: object) -> Iterator[ToolCall]:
@@ -158,7 +168,7 @@ def conversation_of(turns: Iterable[tuple[Role, Iterable[Part]]]) -> tuple[Messa
     """Moves results into `tool` messages, recovers markup, and ties each result to its call."""
     gathered: list[tuple[Role, list[Part]]] = []
     for role, parts in turns:
-        runs = [(own, list(run)) for own, run in groupby(parts, lambda part: _role_for(part, role))]
+        runs = [(own, list(run)) for own, run in groupby(parts, partial(_role_for, role))]
         for own_role, run in runs or [(role, [])]:
             if own_role == "tool" and gathered and gathered[-1][0] == "tool":
                 gathered[-1][1].extend(run)
@@ -167,7 +177,7 @@ def conversation_of(turns: Iterable[tuple[Role, Iterable[Part]]]) -> tuple[Messa
     return with_unique_ids(recover(Message(role, tuple(parts))) for role, parts in gathered)
 
 
-def _role_for(part: Part, role: Role) -> Role:
+def _role_for(role: Role, part: Part) -> Role:
     if isinstance(part, ToolResult):
         return "tool"
     return "assistant" if isinstance(part, ToolCall) else role

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from toolgap.core.messages import Message, Part, ProviderState, ToolCall
 from toolgap.core.requests import Request
 from toolgap.formats.bodies import Fields, as_fields, encodable, json_text
-from toolgap.formats.ids import with_unique_ids
+from toolgap.formats.ids import ANY_ID, with_unique_ids
 
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_NAME = 64
 _encoder = msgspec.json.Encoder()
 
 
-def sendable(request: Request, valid_id: re.Pattern[str]) -> list[Message]:
+def sendable(request: Request, valid_id: re.Pattern[str] = ANY_ID) -> list[Message]:
     offered = {tool.name for tool in request.tools}
     return [
         Message(message.role, tuple(_sendable_part(part, offered) for part in message.parts))

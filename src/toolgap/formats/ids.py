@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toolgap.core.messages import Message, Part, ToolCall, ToolResult
 
-_ANY_ID = re.compile(r".+", re.DOTALL)
+ANY_ID = re.compile(r".+", re.DOTALL)
 
 
 def unused_ids(taken: Container[str]) -> Iterator[str]:
@@ -20,7 +20,7 @@ def unused_ids(taken: Container[str]) -> Iterator[str]:
 class _CallIds:
     """Walks a conversation in order. A new id depends only on what came before it."""
 
-    def __init__(self, valid: re.Pattern[str] = _ANY_ID) -> None:
+    def __init__(self, valid: re.Pattern[str]) -> None:
         self._valid = valid
         self._taken: set[str] = set()
         self._unused = unused_ids(self._taken)
@@ -63,5 +63,5 @@ class _CallIds:
         return result
 
 
-def with_unique_ids(messages: Iterable[Message], valid: re.Pattern[str] = _ANY_ID) -> tuple[Message, ...]:
+def with_unique_ids(messages: Iterable[Message], valid: re.Pattern[str] = ANY_ID) -> tuple[Message, ...]:
     return tuple(map(_CallIds(valid).assign, messages))

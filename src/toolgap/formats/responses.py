@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from toolgap.core.messages import Message, Part, Role, Text, ToolCall
 from toolgap.core.requests import Reply, Request, ToolSpec, Usage
 from toolgap.formats import decoding
-from toolgap.formats.bodies import BodyError, Fields, as_fields, as_list, without, without_none
+from toolgap.formats.bodies import BodyError, Fields, as_fields, without, without_none
 from toolgap.formats.decoding import count
 from toolgap.formats.encoding import dump_body, sendable, state_in
 
@@ -14,7 +14,7 @@ FORMAT = "responses"
 
 _VALID_ID = re.compile(r".{1,64}")
 _NEVER_REASONS = re.compile(r"(?:ft:)?(?:gpt-[34]|chatgpt-)")  # these refuse `include`
-_READ_FROM_A_MESSAGE = frozenset({"role", "content", "type"})
+_READ_FROM_A_MESSAGE = frozenset({"role", "content", "type", "tool_calls"})
 _READ_FROM_A_CALL = frozenset({"type", "call_id", "name", "arguments"})
 
 
@@ -119,12 +119,11 @@ def decode_messages(body: object) -> tuple[Message, ...]:
 
 def _decode_item(item: Fields) -> Iterator[Part]:
     kind = item.get("type")
-    if kind == "message" or (kind is None and "content" in item):
+    if kind in ("message", None) and "arguments" not in item:
         if decoding.role_of(item) == "assistant":
             yield from decoding.state(FORMAT, "message", without(item, _READ_FROM_A_MESSAGE))
         yield from decoding.read_content(item.get("content"))
-        for call in as_list(item.get("tool_calls")):
-            yield from decoding.read_call(call)
+        yield from decoding.read_listed_calls(item)
         return
     if kind in ("reasoning", "compaction"):
         yield from decoding.state(FORMAT, "item", item)

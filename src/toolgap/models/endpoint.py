@@ -119,7 +119,9 @@ def _proxy(url: SplitResult) -> str | None:
     if proxy and "://" not in proxy:
         return f"http://{proxy}"
     if proxy and not proxy.startswith(("http://", "https://")):
-        raise ModelSetupError(f"Only HTTP proxies work. Set {url.scheme.upper()}_PROXY to one, or set NO_PROXY.")
+        raise ModelSetupError(
+            f"Only HTTP proxies work. Set {url.scheme.upper()}_PROXY to one, or set NO_PROXY."
+        )
     return proxy
 
 

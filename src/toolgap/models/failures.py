@@ -40,8 +40,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 # Google words a limit per minute as an exceeded quota too, so those words alone are not enough.
 _QUOTA = _words(
-    r"insufficient[_ ](?:quota|balance|credits|funds)|credit balance|billing_(?:error|hard_limit|not_active)"
-    r"|PerDay|per-day|spending limit|specified (?:\w+ )?API usage limits|all available credits"
+    r"insufficient[_ ](?:quota|balance|credits|funds)|credit balance|PerDay|per-day|spending limit"
+    r"|billing_(?:error|hard_limit|not_active)|specified (?:\w+ )?API usage limits|all available credits"
 )
 _FILTERED = _words(
     r"content[_ ](?:filter|policy|management)|flagged|moderation|usage polic|invalid_prompt|exists risk"
@@ -53,7 +53,7 @@ _TOO_LONG = _words(
 )
 _KEY = _words(
     r"(?:invalid|incorrect|missing)[_ ](?:x-)?api[_ -]?key|api[_ ]key[_ ](?:not valid|invalid|expired)"
-    r"|authentication_error|permission_error|unauthori[sz]ed"
+    r"|authentication_error|permission_error"
 )
 _NO_MODEL = _words(
     r"model_not_found|not_found_error|(?:unknown|invalid|no such|not a valid) model"
@@ -61,7 +61,8 @@ _NO_MODEL = _words(
 )
 _PARAMETER = _words(
     r"temperature|reasoning[_. ]?effort|max_(?:completion_|output_)?tokens|budget_tokens|output_config"
-    r"|(?:unsupported|unknown|unrecognized)[_ ](?:parameter|value|request argument)|invalid_function_parameters"
+    r"|(?:unsupported|unknown|unrecognized)[_ ](?:parameter|value|request argument)"
+    r"|invalid_function_parameters"
     r"|not support (?:tool|function|thinking)|adaptive thinking|tool[_ ]choice|--jinja|must be verified"
 )
 _THROTTLED = _words(r"rate[_ -]?limit|too many requests|resource_exhausted")
@@ -91,6 +92,7 @@ _BY_WORDS = (
     (_PARAMETER, Cause.PARAMETER),
 )
 _LONGEST_READ = 4000
+_GIST = 300
 
 
 def error_in(body: object) -> Fields:
@@ -112,14 +114,19 @@ def diagnose(status: int, headers: Mapping[str, str], error: Fields, text: str) 
     code = as_text(error.get("code"))
     if status == 200 and re.fullmatch(r"[45]\d\d", code):
         status = int(code)
-    return Failure(_cause(status, words), detail, _retry_after(headers, words))
+    if _QUOTA.search(words):
+        return Failure(Cause.QUOTA, detail)
+    # Only the start of a message is the server's own: the rest may quote the request.
+    labels = [as_text(error.get(key)) for key in ("code", "type", "status", "param")]
+    gist = " ".join([*labels, *(text[:_GIST] for text in said)])
+    return Failure(_cause(status, gist), detail, _retry_after(headers, words))
 
 
 def _cause(status: int, words: str) -> Cause:
-    if _QUOTA.search(words):
-        return Cause.QUOTA
     if status == 403 and _FILTERED.search(words):
         return Cause.FILTERED
+    if status == 403 and _NO_MODEL.search(words):
+        return Cause.NOT_FOUND
     if status in _BY_STATUS:
         return _BY_STATUS[status]
     if 300 <= status < 400:

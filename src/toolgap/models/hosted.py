@@ -1,10 +1,12 @@
 """A model behind an HTTP API."""
 
-import asyncio
+from asyncio import sleep
+from time import monotonic
 
 import aiohttp
 from msgspec.structs import replace
 
+from toolgap.core.errors import ToolgapError
 from toolgap.core.messages import Message, ToolCall, text_message
 from toolgap.core.requests import Reply, Request
 from toolgap.formats.bodies import BodyError, Fields, as_text, load_body
@@ -47,7 +49,10 @@ class HostedModel:
         self._setup_problem: str | None = None
 
     async def reply(self, request: Request) -> Reply:
-        body = self._endpoint.api.encode(request, self._model)
+        try:
+            body = self._endpoint.api.encode(request, self._model)
+        except ToolgapError as error:
+            raise ModelSetupError(str(error)) from None
         # A request keeps its place while it waits to retry, so that waiting does relieve the provider.
         async with self._limit:
             reply = await self._send_until_answered(body)
@@ -56,7 +61,7 @@ class HostedModel:
         return reply
 
     async def close(self) -> None:
-        if self._session:
+        if self._session is not None:
             await self._session.close()
             self._session = None
 
@@ -78,11 +83,11 @@ class HostedModel:
             wait = retries.wait_after(outcome, self._outage())
             if wait is None:
                 raise ReplyError(f"{self._shown(outcome)} (gave up after try {retries.failures})")
-            await asyncio.sleep(wait)
+            await sleep(wait)
         raise ModelSetupError(self._setup_problem)
 
     def _outage(self) -> float:
-        now = asyncio.get_running_loop().time()
+        now = monotonic()
         if self._failing_since is None:
             self._failing_since = now
         return now - self._failing_since
@@ -101,7 +106,9 @@ class HostedModel:
 
     def _shown(self, failure: Failure) -> str:
         # Secrets go first: a key cut in two would no longer be recognised.
-        return " ".join(self._endpoint.without_secrets(failure.detail).split())[:_LONGEST_DETAIL]
+        return " ".join(self._endpoint.without_secrets(failure.detail)[: 2 * _LONGEST_DETAIL].split())[
+            :_LONGEST_DETAIL
+        ]
 
     async def _send(self, body: bytes) -> Reply | Failure:
         """Failures are values, so that no exception that holds the URL or the headers is ever chained."""
@@ -171,7 +178,7 @@ def _described(error: Exception) -> str:
 
 
 def _unparsed_call(generation: str) -> Reply:
-    """Groq answers a call that it cannot parse with an error that quotes it. It is an attempt all the same."""
+    """Groq answers a call that it cannot parse with an error that quotes it. That is an attempt too."""
     message = recover(text_message("assistant", generation))
     if not message.calls:
         message = Message("assistant", (ToolCall("call00001", "", generation, recovered=True),))

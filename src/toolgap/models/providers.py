@@ -63,7 +63,9 @@ PROVIDERS = {
     "xai": Provider(
         (_chat(_COMPLETION_TOKENS),), "https://api.x.ai", ("XAI_API_KEY",), root="/v1", price_list="x-ai"
     ),
-    "deepseek": Provider((_chat(),), "https://api.deepseek.com", ("DEEPSEEK_API_KEY",), price_list="deepseek"),
+    "deepseek": Provider(
+        (_chat(),), "https://api.deepseek.com", ("DEEPSEEK_API_KEY",), price_list="deepseek"
+    ),
     "openrouter": Provider(
         (_chat(chat.Dialect(nested_effort=True)),),
         "https://openrouter.ai/api/v1",

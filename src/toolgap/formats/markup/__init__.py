@@ -14,7 +14,9 @@ def recover(message: Message) -> Message:
     """Idempotent. A message with no markup is returned as it is."""
     if message.role != "assistant":
         return message
-    parts = tuple(new for old in message.parts for new in (scan(old.text) if isinstance(old, Text) else [old]))
+    parts = tuple(
+        new for old in message.parts for new in (scan(old.text) if isinstance(old, Text) else [old])
+    )
     if parts == message.parts:
         return message
     known = {id(call) for call in message.calls}

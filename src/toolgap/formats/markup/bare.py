@@ -5,7 +5,8 @@ import re
 from toolgap.core.messages import Part, Text, ToolCall
 from toolgap.formats.markup.brackets import closing
 from toolgap.formats.markup.literals import python_calls
-from toolgap.formats.markup.payloads import ARGUMENT_KEYS, NAME_KEYS, read_payload
+from toolgap.formats.markup.objects import ARGUMENT_KEYS, ASIDE_KEYS, NAME_KEYS
+from toolgap.formats.markup.payloads import read_payload
 
 
 def _key(*names: str) -> str:
@@ -13,9 +14,9 @@ def _key(*names: str) -> str:
 
 
 _SCALAR = r"""(?:"(?:[^"\\\n]|\\.){0,400}+"|'[^'\n]{0,400}+'|\d++)\s*+,\s*+"""
-_ASIDE = rf"""(?:["'](?:id|type|index|call_id|tool_call_id|thoughts?|reason|reasoning)["']\s*+:\s*+{_SCALAR})"""
+_ASIDE = f"(?:{_key(*ASIDE_KEYS)}{_SCALAR})"
 _TOOL = r"""["']\s?[^\s"']{1,200}+\s?["']"""
-_HEAD = re.compile(
+BARE_CALL = re.compile(
     rf"""\{{\s*+{_ASIDE}{{0,4}}+
         (?: {_key(*NAME_KEYS)}{_TOOL}\s*+,?\s*+{_ASIDE}{{0,4}}+
             (?: ["']arguments\b | {_key(*ARGUMENT_KEYS)}(?:["']?\{{|\Z) )
@@ -24,7 +25,7 @@ _HEAD = re.compile(
     re.VERBOSE,
 )
 _SCHEMA = re.compile(r"""\s*+["']type["']\s*+:\s*+["']object["']\s*+,\s*+["']properties""")
-_WHOLE_CALL = re.compile(r"(?:```\w*+\s*+)?((?:print\()?[A-Za-z_][\w.]*+\(\s*+\w++\s*+=.*)", re.DOTALL)
+_WHOLE_CALL = re.compile(r"(?:```\w*+\s*+)?((?:print\()?[A-Za-z_][\w.]*+\(\s*+(?:\w++\s*+=|\{).*)", re.DOTALL)
 _WRAPPING = re.compile(
     r"""(?:```\w*+|[\[{]|["'](?:tool_calls?|function(?:_call)?)["']\s*+:|["'](?:id|type)["']\s*+:\s*+["'][\w-]*+["'],
         |\s)++\Z""",
@@ -37,7 +38,7 @@ _LOOK_BACK = 120
 def split_bare_calls(text: str) -> list[Part]:
     parts: list[Part] = []
     kept = position = read_to = 0
-    while head := _HEAD.search(text, position):
+    while head := BARE_CALL.search(text, position):
         position = head.start() + 1
         if _SCHEMA.match(text, head.end()) or (head.lastgroup and head.start() < read_to):
             continue

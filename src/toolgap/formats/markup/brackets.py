@@ -2,12 +2,18 @@
 
 import re
 
-STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 
 # An apostrophe inside a word opens no string.
-_TOKEN = re.compile(rf"""\w++'\w*+|{STRING}|(?P<open>[{{\[(])|(?P<close>[}}\])])|(?P<cut>["'])""", re.DOTALL)
-_KEY = re.compile(rf"[\s,]*+({STRING}|\w++)\s*+[:=]\s*+", re.DOTALL)
-_SCALAR = re.compile(rf"{STRING}|[^,}}]*+", re.DOTALL)
+_TOKEN = re.compile(
+    rf"""\b\w++'\w*+|{_STRING}|(?P<open>[{{\[(])|(?P<close>[}}\])])|(?P<cut>["'])""", re.DOTALL
+)
+_KEY = re.compile(rf"[\s,]*+({_STRING}|\w++)\s*+[:=]\s*+", re.DOTALL)
+_SCALAR = re.compile(rf"{_STRING}|[^,}}]*+", re.DOTALL)
+
+
+def is_string(source: str) -> bool:
+    return re.fullmatch(_STRING, source, re.DOTALL) is not None
 
 
 def closing(text: str, start: int) -> int | None:
@@ -33,7 +39,7 @@ def members(text: str) -> tuple[list[tuple[str, str]], str]:
         else:
             scalar = _SCALAR.match(text, start)
             assert scalar is not None
-            cut = scalar[0].startswith(('"', "'")) and not re.fullmatch(STRING, scalar[0], re.DOTALL)
+            cut = scalar[0].startswith(('"', "'")) and not is_string(scalar[0])
             position = len(text) if cut else scalar.end()
         found.append((key[1], text[start:position].strip()))
     return found, text[position:].strip(" \t\r\n,}")

@@ -63,12 +63,16 @@ def _parse(source: str) -> list[ast.stmt]:
 
 def _calls(node: ast.AST) -> list[ToolCall]:
     match node:
-        case ast.Expr(inner) | ast.Assign(value=inner) | ast.Call(ast.Name("print"), [ast.Call() as inner]):
+        case (
+            ast.Expr(inner) | ast.Assign(value=inner) | ast.Call(ast.Name("print"), [ast.Call() as inner], [])
+        ):
             return _calls(inner)
         case ast.List(items) | ast.Tuple(items):
             return [call for item in items for call in _calls(item)]
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return [ToolCall("", name, _arguments(node))]
+        case ast.Call(ast.Attribute(ast.Name(name), "call") | ast.Name(name) | ast.Attribute(attr=name)):
+            call = ToolCall("", name, _arguments(node))
+            nested = sum(isinstance(inner, ast.Call) for inner in ast.walk(node)) > 1
+            return [call, ToolCall("", "", ast.unparse(node))] if nested else [call]
     raise ValueError
 
 
