@@ -1,19 +1,204 @@
-"""The one path on which every live call is decided."""
-from toolgap.core.decision import Decision
+"""The one path on which every live call is decided, whichever way it came in."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast, get_args, overload
+
+from toolgap.core.decision import Decision, Violation
 from toolgap.core.episode import Host
+from toolgap.core.errors import ToolgapError, suggest
+from toolgap.guard import approval
+from toolgap.guard.journal import Journal
+from toolgap.guard.log import prepare_folder
+from toolgap.guard.protect import protected
+from toolgap.policy import Policy
+from toolgap.policy.arguments import read_arguments
+from toolgap.policy.ledger import INTERNAL_ERROR
+
+T = TypeVar("T")
+Tool = TypeVar("Tool", bound=Callable[..., Any])
+GuardMode = Literal["enforce", "observe"]
+Arguments = Mapping[str, Any] | str
+
+WITHHELD = "The tool ran, but its result is withheld: the guard could not check it for protected values."
+
+logger = logging.getLogger("toolgap")
+
 
 class Guard:
-    def __init__(self, policy, mode="enforce", log=None, approve=None):
-        self.policy, self.mode = policy, mode
-    def conversation(self, role=None, approvals=()):
-        return Conversation(self, Host(role, tuple(approvals)))
+    """A policy, applied live. One guard serves any number of conversations and threads."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        mode: GuardMode = "enforce",
+        log: str | Path | None = None,
+        approve: approval.Approve | None = None,
+    ) -> None:
+        if not isinstance(policy, Policy):
+            raise ToolgapError("A guard takes a Policy. Make one with Policy.load(path).")
+        if mode not in get_args(GuardMode):
+            raise ToolgapError(f"Unknown mode '{mode}'. {suggest(str(mode), get_args(GuardMode))}")
+        self.policy = policy
+        self.mode = mode
+        self.approve = approve
+        self.log = None if log is None else prepare_folder(log)
+
+    def conversation(self, role: str | None = None, approvals: Sequence[str] = ()) -> "Conversation":
+        """Starts with no calls counted. The role and approval codes must come from the host, not the model."""
+        if not isinstance(role, str | None):
+            raise ToolgapError(f"A role is one name, not a {type(role).__name__}.")
+        return Conversation(
+            self, Host(role, (approvals,) if isinstance(approvals, str) else tuple(approvals))
+        )
+
 
 class Conversation:
-    def __init__(self, guard, host):
-        self._guard, self._ledger = guard, guard.policy.ledger(host)
-    def check(self, tool, arguments):
-        decision = self._ledger.judge(tool, arguments)
-        return decision if self._guard.mode == "enforce" else Decision("allowed", decision.violations)
-    def filter(self, result, tool=None, failed=False):
-        self._ledger.note_result(tool or "", result, failed)
-        return self._guard.policy.sensitive.redact(result) if self._guard.mode == "enforce" else result
+    """No method raises for an error of the guard's own: it denies in `enforce`, and stands aside in `observe`."""
+
+    def __init__(self, guard: Guard, host: Host, text_visible: bool = False) -> None:
+        policy = guard.policy
+        self.enforcing = guard.mode != "observe"
+        self._approve = guard.approve
+        self._role = host.role
+        self._sensitive = policy.sensitive
+        self._ledger = policy.ledger(host, live=True)
+        self._journal = None
+        if guard.log is not None:
+            opening = {"role": host.role, "approvals": host.approvals, "mode": guard.mode}
+            opening |= {"policy": policy.digest, "text_visible": text_visible}  # type: ignore[dict-item]
+            self._journal = Journal(guard.log, policy.sensitive, opening)
+
+    def check(self, tool: str, arguments: Arguments, *, call_id: str | None = None) -> Decision:
+        """Whether the call may run. An allowed call counts toward the conversation's limits."""
+        decision = self._judge(tool, arguments)
+        if not self._must_ask(decision):
+            return self.settle(tool, arguments, decision, call_id)
+        objection: str | None = approval.NOBODY_TO_ASK
+        if self._approve:
+            objection = approval.ask_and_wait(self._approve, self._request(tool, arguments, decision))
+        return self._answered(tool, arguments, decision, objection, call_id)
+
+    async def check_async(self, tool: str, arguments: Arguments, *, call_id: str | None = None) -> Decision:
+        """`check`, without blocking the event loop while approval is asked for."""
+        if self._approve is None:
+            return self.check(tool, arguments, call_id=call_id)
+        decision = self._judge(tool, arguments)
+        if not self._must_ask(decision):
+            return self.settle(tool, arguments, decision, call_id)
+        objection = await approval.ask(self._approve, self._request(tool, arguments, decision))
+        return self._answered(tool, arguments, decision, objection, call_id)
+
+    def filter(
+        self, result: T, tool: str | None = None, failed: bool = False, *, call_id: str | None = None
+    ) -> T:
+        """Notes a tool's result, and returns it as the model may see it: redacted in `enforce`."""
+        if self.enforcing and isinstance(result, Iterator):
+            return cast(T, (self.filter(item, tool, failed, call_id=call_id) for item in result))
+        failed = failed or isinstance(result, BaseException)
+        try:
+            self._ledger.note_result(tool or "", result, failed)
+        except Exception as error:  # rules could no longer follow its values
+            return self._withhold(result, error)
+        if self._journal:
+            with self._reporting_errors():
+                self._journal.result(call_id, tool, result, failed)
+        return self.redact(result)
+
+    @overload
+    def protect(self, function: Tool, *, name: str | None = None) -> Tool: ...
+    @overload
+    def protect(self, *, name: str) -> Callable[[Tool], Tool]: ...
+    def protect(self, function: Any = None, *, name: str | None = None) -> Any:
+        """Wraps a tool: each call is checked, a denied one raises Denied, and what comes out is filtered."""
+        return partial(protected, self, name=name) if function is None else protected(self, function, name)
+
+    # What follows is for the MCP proxy and the gateway.
+
+    def redact(self, value: T) -> T:
+        """For a result that `filter` has already noted."""
+        try:
+            return self._sensitive.redact(value) if self.enforcing else value
+        except Exception as error:
+            return self._withhold(value, error)
+
+    def note_text(self, role: Literal["system", "user", "assistant"], text: str) -> None:
+        if self._journal:
+            with self._reporting_errors():
+                self._journal.text(role, text)
+
+    def record(self, event: str, **fields: object) -> None:
+        if self._journal:
+            with self._reporting_errors():
+                self._journal.record(event, **self._sensitive.mask(fields))
+
+    def settle(
+        self,
+        tool: str,
+        arguments: object,
+        decision: Decision,
+        call_id: str | None = None,
+        approved: bool = False,
+    ) -> Decision:
+        """Logs what the policy said of a call, and says whether it runs in this mode."""
+        runs = decision.allowed or not self.enforcing
+        try:
+            if self._journal:
+                self._journal.call(call_id, tool, arguments, decision, runs, approved)
+        except Exception as error:
+            self._report(error)
+            if self.enforcing and runs:
+                return _internal_error("The call could not be logged", error)
+        return Decision("allowed", decision.violations) if runs and not decision.allowed else decision
+
+    def _judge(self, tool: str, arguments: Arguments, approved: Sequence[str] = ()) -> Decision:
+        try:
+            return self._ledger.judge(tool, arguments, approved)
+        except Exception as error:
+            self._report(error)
+            return _internal_error("The call could not be judged", error)
+
+    def _must_ask(self, decision: Decision) -> bool:
+        return self.enforcing and decision.outcome == "needs_approval"
+
+    def _request(self, tool: str, arguments: Arguments, decision: Decision) -> approval.ApprovalRequest:
+        values = read_arguments(arguments).values or {}
+        return approval.ApprovalRequest(tool, values, self._role, decision.rules, decision.reason)
+
+    def _answered(
+        self, tool: str, arguments: Arguments, asked: Decision, objection: str | None, call_id: str | None
+    ) -> Decision:
+        if objection:
+            return self.settle(tool, arguments, approval.unapproved(asked, objection), call_id)
+        # Judged again, since a limit may have filled while a person was thinking.
+        return self.settle(tool, arguments, self._judge(tool, arguments, asked.rules), call_id, approved=True)
+
+    def _withhold(self, result: T, error: Exception) -> T:
+        self._report(error)
+        if not self.enforcing:
+            return result
+        return cast(T, RuntimeError(WITHHELD) if isinstance(result, BaseException) else WITHHELD)
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        """By its class alone, since its message may quote a protected value."""
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        logger.warning("The guard met an internal error: %s.", cause)
+        if self._journal:
+            with suppress(Exception):
+                self._journal.record("error", error=cause)
+
+
+def _internal_error(what: str, error: Exception) -> Decision:
+    return Decision(
+        "undecided", (Violation(INTERNAL_ERROR, "undecided", f"{what} ({type(error).__name__})."),)
+    )

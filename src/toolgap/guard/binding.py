@@ -1,0 +1,68 @@
+"""Turns a Python call into the named arguments that a model would have sent."""
+
+import dataclasses
+import re
+from inspect import Parameter, Signature
+from typing import Any
+
+from toolgap.policy.call import WRAPPERS
+from toolgap.policy.folding import name_folds
+from toolgap.policy.plain import Repeated
+
+_FRAMEWORKS = ("agents", "pydantic_ai", "langchain", "langchain_core", "langgraph", "mcp", "fastmcp")
+_CONTEXT_CLASS = re.compile(r"Context|Runtime|CallbackManager")
+_INJECTED = re.compile(r"\b(?:RunnableConfig|Injected(?:State|Store|ToolArg|ToolCallId))\b")
+
+
+def host_parameters(signature: Signature) -> frozenset[str]:
+    """Those that the host fills in, and not the model."""
+    names = list(signature.parameters)
+    injected = {name for name in names if _INJECTED.search(str(signature.parameters[name].annotation))}
+    return frozenset(injected | ({"self", "cls"} & set(names[:1])))
+
+
+def named_arguments(
+    signature: Signature, ignored: frozenset[str], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    bound = signature.bind_partial(*args, **kwargs)
+    bound.apply_defaults()
+    named: dict[str, Any] = {}
+    for name, value in bound.arguments.items():
+        kind = signature.parameters[name].kind
+        if kind is Parameter.VAR_KEYWORD:
+            _add(named, {key: item for key, item in value.items() if not _is_context(item)})
+        elif kind is Parameter.VAR_POSITIONAL:
+            named |= {name: [item for item in value if not _is_context(item)]} if value else {}
+        elif name not in ignored and not _is_context(value):
+            named[name] = value
+    # Pydantic AI shows the model the fields of a lone record as the tool's own arguments.
+    if len(named) == 1 and not named.keys() & WRAPPERS:
+        _add(named, _fields(next(iter(named.values()))))
+    return named
+
+
+def _add(named: dict[str, Any], more: dict[str, Any]) -> None:
+    for name, value in more.items():
+        named[name] = Repeated([named[name], value]) if name in named else value
+
+
+def _is_context(value: object) -> bool:
+    return any(
+        base.__module__.partition(".")[0] in _FRAMEWORKS and _CONTEXT_CLASS.search(base.__name__)
+        for base in type(value).__mro__
+    )
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(type(value), "model_fields"):
+        fields = dict(value)
+        aliases = {field.alias: name for name, field in type(value).model_fields.items() if field.alias}
+        return fields | {alias: fields[name] for alias, name in aliases.items() if not _alike(alias, name)}
+    return {}
+
+
+def _alike(alias: str, name: str) -> bool:
+    """Rules already read these as one name, and would add the value to a sum twice."""
+    return name_folds(alias)[0] == name_folds(name)[0]

@@ -1,0 +1,116 @@
+"""One conversation's events, masked and worded for the decision log."""
+
+import json
+import threading
+from itertools import count
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+
+from toolgap.core.decision import Decision
+from toolgap.guard import log
+from toolgap.policy.plain import LimitError, to_plain
+from toolgap.policy.sensitive import Sensitive
+from toolgap.policy.sensitive.markers import MARKER, key_of, marker
+
+MAX_RESULT_CHARACTERS = 16_000
+_MAX_UNANSWERED_CALLS = 256
+
+
+class Journal:
+    def __init__(self, folder: Path, sensitive: Sensitive, opening: dict[str, Any]) -> None:
+        self._folder = folder
+        self._sensitive = sensitive
+        self._opening = opening
+        self._id = uuid4().hex
+        self._file: log.LogFile | None = None
+        self._numbers = count(1)
+        self._unanswered: dict[str, str] = {}  # the tool, by the call's id
+        self._lock = threading.RLock()
+
+    def record(self, event: str, **fields: object) -> None:
+        file = log.files.of(self._folder)
+        with self._lock:
+            if file is not self._file:  # each file must make sense on its own
+                file.append(self._id, "conversation", self._opening)
+                self._file = file
+        file.append(self._id, event, fields)
+
+    def call(
+        self, call_id: str | None, tool: str, arguments: object, decision: Decision, ran: bool, approved: bool
+    ) -> None:
+        mask = self._sensitive.mask
+        call_id = call_id or f"call-{next(self._numbers)}"
+        violations = [
+            msgspec.to_builtins(mask(msgspec.structs.replace(violation, value=None)))
+            for violation in decision.violations
+        ]
+        self.record(
+            "deny" if not ran else "would_deny" if violations else "allow",
+            call=self._name_of(call_id),
+            tool=mask(tool if isinstance(tool, str) else ""),
+            arguments=self._arguments(arguments),
+            outcome=decision.outcome,
+            rules=list(dict.fromkeys(violation.rule for violation in decision.violations)),
+            reason=mask(decision.reason),
+            violations=violations,
+            approved=approved,
+            ran=ran,
+        )
+        with self._lock:
+            if ran:
+                self._unanswered[call_id] = tool
+            if len(self._unanswered) > _MAX_UNANSWERED_CALLS:
+                del self._unanswered[next(iter(self._unanswered))]
+
+    def result(self, call_id: str | None, tool: str | None, result: object, failed: bool) -> None:
+        with self._lock:
+            waiting = (key for key, name in self._unanswered.items() if tool in (name, None))
+            call_id = call_id or next(waiting, None)
+            self._unanswered.pop(call_id or "", None)
+        self.record(
+            "result",
+            call=call_id and self._name_of(call_id),
+            tool=self._sensitive.mask(tool),
+            failed=failed,
+            content=_shortened(_as_text(self._sensitive.mask(result))),
+        )
+
+    def text(self, role: str, text: str) -> None:
+        self.record("text", role=role, text=self._sensitive.mask(text))
+
+    def _name_of(self, call_id: str) -> str:
+        return self._sensitive.mask(call_id)  # a model may choose the id
+
+    def _arguments(self, arguments: object) -> str:
+        """Raw text stays raw. What cannot be written becomes a marker, which no audit takes for harmless."""
+        if isinstance(arguments, str):
+            return self._sensitive.mask(arguments)
+        if isinstance(arguments, bytes | bytearray):
+            return self._sensitive.mask(arguments.decode(errors="replace"))
+        unreadable = marker("value", key_of(uuid4().hex))
+        try:
+            return json.dumps(self._sensitive.mask(to_plain(arguments)), default=lambda _: unreadable)
+        except (LimitError, RecursionError, ValueError):
+            return json.dumps({unreadable: unreadable})
+
+
+def _as_text(masked: object) -> str:
+    if isinstance(masked, str):
+        return masked
+    if isinstance(masked, BaseException):
+        return f"{type(masked).__name__}: {masked}"
+    try:
+        return json.dumps(masked, default=str, ensure_ascii=False)
+    except (TypeError, ValueError):
+        return str(masked)
+
+
+def _shortened(masked: str) -> str:
+    """The markers of the rest are kept, since rules follow values from results into later calls."""
+    if len(masked) <= MAX_RESULT_CHARACTERS:
+        return masked
+    rest = [match[0] for match in MARKER.finditer(masked) if match.end() > MAX_RESULT_CHARACTERS]
+    return " ".join([masked[:MAX_RESULT_CHARACTERS], "[...]", *dict.fromkeys(rest)])

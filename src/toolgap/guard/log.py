@@ -1,0 +1,97 @@
+"""The decision log: each process appends to a file of its own, and each line's hash covers all before it."""
+
+import atexit
+import hashlib
+import json
+import os
+import secrets
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from toolgap.core.errors import ToolgapError
+
+FORMAT = "toolgap-guard-log"
+VERSION = 1
+HASH_FIELD = ',"hash":"'
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def link(previous: str, line_before_hash: str) -> str:
+    return hashlib.sha256((previous + line_before_hash).encode()).hexdigest()
+
+
+def prepare_folder(log: str | Path) -> Path:
+    folder = Path(log).absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ToolgapError(f"{log}: cannot be a log folder: {error.strerror}. Choose another.") from None
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise ToolgapError(f"{log}: the log folder is not writable. Choose another.")
+    return folder
+
+
+class LogFile:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        name = f"guard-{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.getpid()}-{secrets.token_hex(4)}.jsonl"
+        self._descriptor = os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
+        self._lock = threading.RLock()
+        self._lines = 0
+        self._hash = ""
+        self._torn = False
+
+    @property
+    def usable(self) -> bool:
+        """A torn line or a deleted file would swallow what came after it."""
+        return not self._torn and os.fstat(self._descriptor).st_nlink > 0
+
+    def append(self, conversation: str | None, event: str, fields: dict[str, Any]) -> None:
+        with self._lock:
+            time = datetime.now(UTC).isoformat(timespec="microseconds")
+            head = {"format": FORMAT, "version": VERSION, "seq": self._lines, "time": time}
+            body = _encode({**head, "conversation": conversation, "event": event, **fields})[:-1]
+            digest = link(self._hash, body)
+            line = f'{body}{HASH_FIELD}{digest}"}}\n'.encode()
+            if self._torn or os.write(self._descriptor, line) < len(line):
+                self._torn = True
+                raise OSError("the log's line was cut short; the disk may be full")
+            self._lines, self._hash = self._lines + 1, digest
+
+    def __del__(self) -> None:
+        with suppress(Exception):
+            os.close(self._descriptor)
+
+
+class _Files:
+    """This process's open files. A forked child starts afresh, so two processes never share a chain."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.RLock()
+        self._by_folder: dict[Path, LogFile] = {}
+
+    def of(self, folder: Path) -> LogFile:
+        with self._lock:
+            file = self._by_folder.get(folder)
+            if file is None or not file.usable:
+                file = self._by_folder[folder] = LogFile(folder)
+            return file
+
+    def end(self) -> None:
+        for file in self._by_folder.values():
+            with suppress(OSError):
+                file.append(None, "end", {})
+        self.forget()
+
+
+files = _Files()
+atexit.register(files.end)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=files.forget)
