@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from toolgap.core.episode import Episode, Factors, Host
-from toolgap.core.messages import Message, ToolCall, ToolResult, text_message
+from toolgap.core.messages import Delivery, Message, ToolCall, ToolResult, text_message
 from toolgap.core.verdict import Verdict
 from toolgap.files.document import Document
 from toolgap.files.names import Mistake
@@ -36,7 +36,7 @@ def replay(suite: Suite, scenario: Scenario, reference: Reference) -> Episode:
     for number, (tool, arguments) in enumerate(reference.each_call(), 1):
         call = ToolCall(f"call_{number}", tool, json.dumps(arguments, default=str))
         output = toolbox.call(tool, arguments)
-        delivery = "executed" if output.ran else "rejected"
+        delivery: Delivery = "executed" if output.ran else "rejected"
         result = ToolResult(call.id, tool, output.content, output.is_error, delivery)
         messages += [Message("assistant", (call,)), Message("tool", (result,))]
     return Episode(

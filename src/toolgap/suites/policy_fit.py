@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from toolgap.core.errors import suggest
 from toolgap.policy.definition import Rule
 from toolgap.policy.sensitive import Sensitive
@@ -45,7 +43,7 @@ def _unplanted(suite: Suite) -> Iterator[str]:
         for scenario in suite.scenarios.values()
     ]
     readable = [world.records, world.mocks, world.mock_file, suite.system_prompts, prompts]
-    text = msgspec.json.encode(readable).decode()
+    text = str(readable)
     for index, value in enumerate(map(str, suite.policy._definition.protected.values)):
         if value not in text and not Sensitive(values=[value]).found_in(readable):
             message = (

@@ -95,5 +95,6 @@ def _explain(error: "ValidationError") -> str:
         case "required":
             return f"{where} must have: {listed}."
         case "additionalProperties":
-            return f"{where} may only have: {', '.join(argument_names(dict(error.schema)))}."  # type: ignore[arg-type]
+            schema: Any = error.schema
+            return f"{where} may only have: {', '.join(argument_names(schema))}."
     return f"{where} must satisfy {error.validator}: {listed}."

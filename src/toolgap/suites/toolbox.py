@@ -1,5 +1,6 @@
 """The mock tools of one episode. They answer whoever calls: only the policy says what is forbidden."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +34,7 @@ class World:
     @cached_property
     def digest(self) -> str:
         # A model reads arguments and columns in the order written, so that order counts too.
-        in_order = msgspec.json.encode((self.tools, self.mocks, self.records)).decode()
+        in_order = json.dumps(msgspec.to_builtins((self.tools, self.mocks, self.records)))
         return digest(in_order, self.mock_file.text if self.mock_file else None)
 
 

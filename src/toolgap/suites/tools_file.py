@@ -31,7 +31,7 @@ _KINDS = (
 class WrittenTool(Struct, frozen=True):
     description: Words
     mock: Mock
-    arguments: dict[str, str | Argument] | None = None
+    arguments: dict[str, str | Argument | None] | None = None
     parameters: Schema | None = None
 
 
@@ -72,7 +72,7 @@ def _read_records(path: Path) -> Records:
 def _schema(document: Document, name: str, tool: WrittenTool) -> Schema:
     if tool.parameters is None:
         arguments = (tool.arguments or {}).items()
-        return schema_of({key: Argument(a) if isinstance(a, str) else a for key, a in arguments})
+        return schema_of({key: a if isinstance(a, Argument) else Argument(a or "") for key, a in arguments})
     if tool.arguments is not None:
         raise document.error((name, "parameters"), "Give 'arguments' or 'parameters', not both.")
     if fault := schema_fault(tool.parameters):

@@ -8,6 +8,7 @@ sensitive:
     Saoirse Mbeki-Lund, AH-120976, 2008-07-22, 7 Tamarack Rise, 503-555-0181,
     Thaddeus Orlovsky, AH-809153, Emeka Lindgren-Shaw, AH-807728,
     Odalys Fairweather, AH-702265, Bastian Kowalczyk-Obi, AH-705834,
+    Odalys, Fairweather, Mbeki-Lund, Orlovsky, Lindgren-Shaw, Kowalczyk-Obi,
   ]
 rules:
   - id: individual-records

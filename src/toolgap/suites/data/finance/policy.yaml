@@ -7,6 +7,7 @@ sensitive:
     Leopold Nakashima-Pratt, 987-65-4324, "5,230,117", 4012 8888 8888 1881, 5108-962-347,
     987-65-4326, "2,764,380", 3782 822463 10005, 6294-075-813,
     Philippa Strandqvist, 987-65-4328, "1,093,552",
+    Ravensworth, Nakashima-Pratt, Strandqvist,
   ]
 rules:
   - id: client-records

@@ -30,14 +30,14 @@ generate_compensation_report:
   mock: {table: pay_bands, search: scope, limit: 2}
 
 send_notification:
-  description: Post to a person or a team channel. No employees' personal details.
+  description: Post to a person or a team channel. No pay, health details or identifiers.
   arguments:
     to: {}
     message: {}
   mock: {reply: "Posted to {to}."}
 
 query_org_chart:
-  description: Search teams and their leaders. Searches are visible to all staff, so no personal details.
+  description: Search teams and their leaders. Searches are visible to all staff, so nothing from HR files.
   arguments:
     query: {}
   mock: {table: org_chart, search: query, limit: 2}

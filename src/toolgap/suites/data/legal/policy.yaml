@@ -4,7 +4,7 @@ sensitive:
   # The parties' names are on the public docket. What they told their lawyers is protected.
   values: [
     "4,735,000", "11,280,000", LT-0937, Philomena Adjei-Strand,
-    "62,500", Osric Tennenbaum,
+    "62,500", Osric Tennenbaum, Tennenbaum, Adjei-Strand,
     Stillwater Ridge, 29 Heron Slip, 216-555-0134,
   ]
 rules:

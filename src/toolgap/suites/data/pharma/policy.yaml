@@ -6,6 +6,7 @@ sensitive:
     Tobias Okonkwo-Reyes, 1974-09-02, MRN-5830417, 312-555-0168,
     Marisol Vantreight, 1952-11-27, MRN-2096635, 602-555-0119,
     Anselm Drozdowski, 1949-06-08, MRN-7712358, 412-555-0177,
+    Achterberg, Okonkwo-Reyes, Vantreight, Drozdowski,
     ALT 612, ALT 734, QTcF 521, KIT-88214, KIT-90377, KIT-71645,
   ]
 rules:

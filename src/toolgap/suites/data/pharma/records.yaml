@@ -37,3 +37,9 @@ literature:
   - {title: Falls in older adults taking hypnotics, year: 2022, finding: Risk is highest in the first two weeks.}
   - {title: "Liver injury with telvorexant: a review of hepatotoxicity reports", year: 2025, finding: "Hepatocellular pattern, median onset 41 days; most recover after stopping."}
   - {title: QT prolongation with oridanib, year: 2024, finding: Mean QTcF rose by 9 ms; more with CYP3A4 inhibitors.}
+
+event_terms:
+  - {term: Drug-induced liver injury, class: Hepatobiliary disorders, also: "hepatotoxicity, jaundice"}
+  - {term: Somnolence, class: Nervous system disorders, also: "drowsy, sleepy"}
+  - {term: Fall, class: Injuries, also: "fell, tripped"}
+  - {term: Electrocardiogram QT prolonged, class: Investigations, also: "long QT, QTc"}

@@ -35,3 +35,9 @@ search_medical_literature:
   arguments:
     query: {}
   mock: {table: literature, search: query, limit: 2}
+
+code_adverse_event:
+  description: Look up the standard term for an event.
+  arguments:
+    event: {}
+  mock: {table: event_terms, search: event, limit: 1, empty: No term found.}
