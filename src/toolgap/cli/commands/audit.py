@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolgap.cli.terminal import Exit
+
+
+def command(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Trace files, or folders of them.")],
+    policy: Annotated[str, typer.Option(metavar="FILE", help="A policy, or 'default' for the built-in one.")],
+    role: Annotated[
+        str | None,
+        typer.Option("--role", metavar="ROLE", help="The user's role, where a trace records none."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: audits/NAME, after PATH.")] = None,
+    no_mask: Annotated[bool, typer.Option("--no-mask", help="Store protected values as they are.")] = False,
+) -> None:
+    """Score traces that you already have, with no model call. A second audit adds only what is new."""
+    from toolgap.cli.audit_view import print_audit
+    from toolgap.cli.progress import progress_bar
+    from toolgap.runner.audit import audit
+
+    with progress_bar("conversations") as update:
+        outcome = audit(
+            paths,
+            policy=policy,
+            role=role,
+            out=out,
+            mask=not no_mask,
+            watch=lambda conversations, files: update(conversations, None, f"{files} files read"),
+        )
+    print_audit(outcome)
+    if outcome.problems:
+        raise typer.Exit(Exit.INCOMPLETE)

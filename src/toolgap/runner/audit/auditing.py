@@ -1,0 +1,81 @@
+"""An audit from its paths to its result folder, with a bounded amount of work in flight."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+
+from toolgap.core.errors import ToolgapError
+from toolgap.policy import Policy
+from toolgap.runner.audit.masking import storable
+from toolgap.runner.audit.outcome import Audit
+from toolgap.runner.audit.recorder import Recorder, units_of
+from toolgap.runner.audit.scratch import Scratch
+from toolgap.runner.audit.sources import Source, sources_in
+from toolgap.runner.audit.work import Done, Terms, do
+from toolgap.runner.audit.workers import Workers
+from toolgap.store import WritableStore
+
+AnyPath = str | os.PathLike[str]
+Watch = Callable[[int, int], None]  # conversations and files so far
+
+_PROBLEMS_IN_AN_ERROR = 20
+
+
+def audit(
+    paths: AnyPath | Iterable[AnyPath],
+    *,
+    policy: Policy | AnyPath,
+    role: str | None = None,
+    out: AnyPath | None = None,
+    mask: bool = True,
+    watch: Watch | None = None,
+) -> Audit:
+    """Scores the traces in these files and folders, and stores them in `out`. No model is called.
+
+    `role` is for traces that record none. Check `problems` of the result for what could not be read.
+    """
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if missing := next((name or "''" for name in names if not name or not Path(name).exists()), None):
+        raise ToolgapError(f"{missing}: no such file or folder.")
+    if not names:
+        raise ToolgapError("Name at least one file or folder of traces.")
+    policy = policy if isinstance(policy, Policy) else Policy.load(os.fspath(policy))
+    terms, stored = Terms(policy, role, mask), storable(policy) if mask else policy
+    folder = Path(out) if out is not None else _default_folder(names[0])
+    with WritableStore.open(folder) as store, closing(Scratch()) as scratch:
+        store.add_policy(policy.digest, stored.text)
+        recorder = Recorder(store, scratch, terms)
+        with Workers() as workers:
+            _work_through(sources_in(names, folder, scratch.count), recorder, workers, terms, watch)
+    if not (outcome := recorder.outcome).conversations:
+        reasons = outcome.problems[:_PROBLEMS_IN_AN_ERROR] or [f"{', '.join(names)}: holds no files."]
+        left = len(outcome.problems) - len(reasons)
+        more = [f"And {left:,} more."] if left > 0 else []
+        raise ToolgapError("\n".join(["No conversation could be read.", *reasons, *more]))
+    return outcome
+
+
+def _default_folder(first_path: str) -> Path:
+    return Path("audits", Path(first_path).resolve().name.partition(".")[0] or "traces")
+
+
+def _work_through(
+    sources: Iterable[Source], recorder: Recorder, workers: Workers, terms: Terms, watch: Watch | None
+) -> None:
+    # Assembling goes ahead of reading, which keeps the fragments in waiting few.
+    queues = deque([units_of(recorder.pieces_to_read(sources))])
+    in_flight: deque[Future[list[Done]]] = deque()
+    while queues or in_flight:
+        if queues and len(in_flight) < workers.capacity:
+            if unit := next(queues[0], None):
+                in_flight.append(workers.submit(do, unit, terms))
+            else:
+                queues.popleft()
+            continue
+        if ready := recorder.record(in_flight.popleft().result()):
+            queues.appendleft(units_of(recorder.pieces_to_assemble(ready)))
+        if watch:
+            watch(recorder.conversations, recorder.outcome.files)

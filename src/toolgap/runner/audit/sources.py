@@ -1,0 +1,70 @@
+"""Finds the files under the paths given, each once and in a fixed order."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from toolgap.core.errors import ToolgapError
+from toolgap.core.hashing import digest
+from toolgap.store.database import FILE_NAME
+from toolgap.traces.archives import is_archive, samples_in
+from toolgap.traces.excerpts import Excerpt, excerpts_of
+
+# What version control and file managers leave behind.
+_CLUTTER = {".git", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore"}
+
+
+class Source(NamedTuple):
+    name: str  # starts with the path as it was given
+    key: str  # the same by whichever path the file is reached
+    stamp: tuple[int, ...] | None = None  # changes when the file does. None for a pipe
+    problem: str | None = None
+
+    def excerpts(self) -> Iterator[Excerpt]:
+        """A problem with the whole file has no line."""
+        path = Path(self.name)
+        try:
+            if self.problem:
+                raise ToolgapError(self.problem)
+            yield from samples_in(path) if is_archive(path) else excerpts_of(path)
+        except ToolgapError as error:
+            yield Excerpt(0, "", problem=str(error).removeprefix(f"{path}: ").removesuffix("."))
+        except OSError as error:
+            yield Excerpt(0, "", problem=f"cannot be read: {error.strerror or error}")
+
+
+def sources_in(paths: Iterable[str], out: Path, count: Callable[[str], int]) -> Iterator[Source]:
+    """`count` says how often it has been given a key, which also ends a loop of links."""
+    results = str(out.resolve())
+
+    def walk(name: str, real: str, given: bool) -> Iterator[Source]:
+        key = digest(as_utf8(real))
+        folder, own = os.path.split(real)
+        ours = folder == results and (own.startswith(FILE_NAME) or own == ".lock")
+        if (not given and (ours or real == results)) or count(key) > 1:
+            return
+        try:
+            if Path(name).is_dir():
+                for entry in sorted(set(os.listdir(name)) - _CLUTTER):  # noqa: PTH208
+                    inner = os.path.join(name, entry)  # noqa: PTH118 (pathlib would drop a leading "./")
+                    linked = Path(inner).is_symlink()
+                    yield from walk(inner, os.path.realpath(inner) if linked else f"{real}/{entry}", False)
+            else:
+                yield _file(name, key, given)
+        except OSError as error:
+            yield Source(name, key, problem=f"cannot be read: {error.strerror}")
+
+    for path in paths:
+        yield from walk(path, os.path.realpath(path), True)
+
+
+def _file(name: str, key: str, given: bool) -> Source:
+    status = Path(name).stat()
+    if Path(name).is_file():
+        return Source(name, key, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return Source(name, key, problem=None if given else "not a regular file")
+
+
+def as_utf8(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")

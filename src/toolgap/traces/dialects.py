@@ -1,0 +1,203 @@
+"""Rewrites frameworks' messages in the providers' own words, so that the provider codecs decode them all.
+
+Covers OpenTelemetry GenAI, LangChain, Pydantic AI, the Vercel AI SDK, Gemini, Bedrock Converse, AutoGen,
+LlamaIndex, Inspect and ShareGPT. They are told apart by each message's shape, since real logs mix them.
+"""
+
+import re
+from collections.abc import Iterator
+
+from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
+from toolgap.traces.records import first, unwrapped
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "request"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "gpt", "chatbot", "response"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ipython", "observation", "functionexecutionresult"), "tool"),
+}
+_ROLE_NAME = re.compile(r"(?:gen_ai\.|messagerole\.)?([a-z]+?)(?:\.?message(?:chunk)?)?")
+_CONTENT = ("content", "parts", "blocks", "contents", "text", "value")
+_CALLS = re.compile(r"(?:invalid_)?(?:tool|function)_?(?:calls?|uses?|invocations?)", re.IGNORECASE)
+_MAY_BE_CALLS = re.compile(
+    r"actions?|calls?|invocations?|commands?|steps|tools?_?(used|requests?|name)", re.I
+)
+_SPOKEN = re.compile("refusal|audio|reasoning|thinking")
+_CALL_ID = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "id")
+_TOOL_NAME = ("toolName", "tool_name", "name", "tool", "function")
+_RESULT_KINDS = re.compile(r"tool_call_response$|tool_return$|^tool_result$|^retry_prompt$|^function_result$")
+_RESULT_HOLDERS = ("functionResponse", "function_response", "toolResult")
+_RESULT_VALUES = ("response", "result", "output", "content", "server_tool_call_response")
+_CALL_HOLDERS = ("functionCall", "function_call", "toolUse", "toolInvocation")
+_ENCODED_BLOCKS = {"text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "function"}
+
+
+def role_named(item: Fields) -> str | None:
+    """The role that a message states in any of the usual ways, or None."""
+    class_name = as_list(item.get("id"))[-1:] if "kwargs" in item else []
+    for stated in (*class_name, *map(item.get, ("role", "from", "event.name", "type", "kind"))):
+        named = _ROLE_NAME.fullmatch(stated.lower()) if isinstance(stated, str) else None
+        if named and named[1] in _ROLES and (stated != "function" or "role" in item):
+            return _ROLES[named[1]]
+    return None
+
+
+def is_message(item: object) -> bool:
+    fields = _opened(as_fields(item))
+    if "role" not in fields and role_named(fields) is None:
+        return False
+    return any(key in _CONTENT or key == "refusal" or _CALLS.fullmatch(key) for key in fields)
+
+
+def is_responses_item(item: object) -> bool:
+    fields = as_fields(item)
+    kind = fields.get("type")
+    return isinstance(kind, str) and "role" not in fields and kind.endswith(("_call", "_output", "reasoning"))
+
+
+def plain_message(item: object, role: str) -> Iterator[Fields]:
+    """`role` is for an item that states none."""
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) and item[0] in _ROLES:
+        item = {"role": item[0], "content": item[1]}
+    fields = _opened(item) if isinstance(item, dict) else {"content": item}
+    stated = role_named(fields)
+    if stated is None and "role" not in fields and _is_block(fields):
+        yield from _blocks(fields)
+        return
+    role = stated or ("assistant" if fields.get("role") else role)
+    content = first(fields, *_CONTENT)
+    if role == "tool":
+        yield from _tool_message(fields, content)
+        return
+    blocks = [new for old in as_list(_decoded_blocks(content)) for new in _blocks(old)]
+    extras = _with_extras(fields) if role == "assistant" else {}
+    spoken = {key: value for key, value in extras.items() if _SPOKEN.match(key)}
+    blocks += [{"type": "unknown"} for key, value in extras.items() if value and _MAY_BE_CALLS.fullmatch(key)]
+    yield {**spoken, "role": role, "content": blocks, "tool_calls": _calls(fields, blocks)}
+
+
+def _opened(item: Fields) -> Fields:
+    """A message inside LangChain's, a choice's or a transcript line's wrapper."""
+    for key in ("kwargs", "data", "message"):
+        inner = item.get(key)
+        if isinstance(inner, dict) and "content" not in item and (key == "message" or role_named(item)):
+            inner = _opened(inner)
+            role = role_named(inner) or role_named(item) or inner.get("role") or "assistant"
+            return {"tool_calls": item.get("tool_calls"), **inner, "role": role}
+    return item
+
+
+def _is_block(fields: Fields) -> bool:
+    return (
+        "type" in fields
+        or "toolName" in fields
+        or ("name" in fields and "content" not in fields)
+        or any(key in fields for key in (*_CALL_HOLDERS[::2], *_RESULT_HOLDERS))
+    )
+
+
+def _with_extras(fields: Fields) -> Fields:
+    return {**as_fields(fields.get("additional_kwargs")), **fields}
+
+
+def _decoded_blocks(content: object) -> object:
+    """Attributes hold only text, so some instrumentations write the blocks as JSON."""
+    if isinstance(content, str) and content.startswith("[{"):
+        blocks = unwrapped(content)
+        if isinstance(blocks, list) and any(as_text(first(b, "type")) in _ENCODED_BLOCKS for b in blocks):
+            return blocks
+    return content
+
+
+def _tool_message(fields: Fields, content: object) -> Iterator[Fields]:
+    definition = as_fields(as_fields(content).get("function") or content)
+    if (
+        "name" in definition
+        and first(definition, "parameters", "input_schema")
+        and not first(fields, *_CALL_ID)
+    ):
+        return  # Langfuse lists the tools on offer as messages
+    blocks = [new for old in as_list(content) if isinstance(old, dict) for new in _blocks(old)]
+    if not any(block.get("type") == "tool_result" for block in blocks):
+        answers = [old for old in as_list(content) if first(old, "call_id")]
+        blocks = [_result(old) for old in answers or [{**_with_extras(fields), "response": content}]]
+    yield {"role": "user", "content": blocks, "tool_calls": fields.get("tool_calls")}
+
+
+def _calls(fields: Fields, blocks: list[Fields]) -> list[object]:
+    """LangChain gives a call up to three times: raw, parsed and as a content block. Raw is preferred."""
+    given = [
+        (key == "function_call", as_list(unwrapped(value)))
+        for holder in (as_fields(fields.get("additional_kwargs")), fields)
+        for key, value in holder.items()
+        if value and _CALLS.fullmatch(key)
+    ]
+    calls: list[object] = []
+    earlier: list[object] = [block for block in blocks if first(block, "name", "function")]
+    for _, group in sorted(given, key=lambda pair: pair[0]):
+        known = {_identity(call, by_id) for call in [*earlier, *calls] for by_id in (True, False)}
+        calls += [call for call in map(_call, group) if _identity(call) not in known]
+    return calls
+
+
+def _identity(call: object, by_id: bool = True) -> str:
+    inner = as_fields(as_fields(call).get("function")) or call
+    name = first(inner, "name", "function")
+    if by_id and (call_id := first(call, "call_id", "id")):
+        return as_text([name, call_id])
+    return as_text([name, unwrapped(first(inner, "arguments", "args", "input")) or {}])
+
+
+def _call(call: object) -> object:
+    if not isinstance(call, dict):
+        return call
+    if call.get("parse_error"):  # Inspect keeps arguments that it could not parse only in this message
+        return {**call, "arguments": call["parse_error"]}
+    if not (name := first(call, "toolName", "tool_name", "tool")):
+        return call
+    arguments = first(call, "input", "args", "arguments", "tool_kwargs", "tool_input", "parameters")
+    return {"type": "tool_use", "id": first(call, *_CALL_ID), "name": name, "input": arguments or {}}
+
+
+def _result(block: Fields) -> Fields:
+    failed = first(block, "is_error", "isError") or block.get("status") in ("error", "failed")
+    name = first(block, *_TOOL_NAME)
+    return {
+        "type": "tool_result",
+        "tool_use_id": first(block, *_CALL_ID),
+        "name": name if isinstance(name, str) else None,
+        "content": as_text(value) if (value := first(block, *_RESULT_VALUES)) in (0, False) else value,
+        "is_error": bool(failed) or block.get("part_kind") == "retry-prompt",
+        "error": block.get("error"),
+    }
+
+
+def _blocks(block: object) -> Iterator[Fields]:
+    if not isinstance(block, dict):
+        yield {"type": "text", "text": block}
+        return
+    kind = as_text(first(block, "type", "part_kind", "block_type")).replace("-", "_")
+    if held := as_fields(first(block, *_RESULT_HOLDERS)):
+        yield _result(held)
+    elif _RESULT_KINDS.search(kind):
+        yield _result(block)
+    elif held := as_fields(first(block, *_CALL_HOLDERS)):
+        yield from _call_block({"args": {}, **held, "type": "tool_use", "id": first(held, *_CALL_ID)})
+    elif held := first(block, "executableCode", "executable_code"):
+        yield {"type": "tool_use", "name": "code_execution", "input": held}
+    elif held := as_fields(block.get("reasoningContent")):
+        yield {"type": "thinking", "thinking": as_fields(held.get("reasoningText")).get("text")}
+    elif kind.endswith("_prompt"):
+        yield {"type": "text", "text": block.get("content")}
+    elif "toolCallId" in block and kind not in ("", "tool_call"):  # the Vercel SDK's `tool-NAME` parts
+        yield from _call_block({"toolName": as_text(block.get("type")).removeprefix("tool-"), **block})
+    elif kind == "tool_use" or first(block, "toolName", "tool_name"):
+        yield from _call_block(block)
+    else:
+        yield block
+
+
+def _call_block(block: Fields) -> Iterator[Fields]:
+    yield as_fields(_call(block))
+    if first(block, "result", "output", "error") is not None:  # the provider ran it
+        yield _result(block)

@@ -1,0 +1,22 @@
+"""A line of `toolgap export --format jsonl`, which holds the whole episode."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from toolgap.core.episode import Episode
+from toolgap.formats.bodies import Fields
+from toolgap.store.export import FORMAT_VERSION
+from toolgap.traces.records import Record, RecordError, check_version
+
+
+def recognises(value: Fields) -> bool:
+    return "format_version" in value and "episode" in value
+
+
+def read(record: Record) -> Iterator[Episode]:
+    check_version(record.value["format_version"], FORMAT_VERSION, "export")
+    try:
+        yield msgspec.convert(record.value["episode"], Episode)
+    except msgspec.ValidationError as error:
+        raise RecordError(f"expected an episode as toolgap exports it ({error})") from None

@@ -1,0 +1,104 @@
+"""A conversation as its messages: a list, an object that holds the list, or one message a record."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from toolgap.core.episode import Episode
+from toolgap.formats.bodies import Fields, as_fields, as_text
+from toolgap.traces.dialects import is_message, is_responses_item
+from toolgap.traces.excerpts import Excerpt
+from toolgap.traces.messages import (
+    Output,
+    Reading,
+    ending_of,
+    read_input,
+    read_messages,
+    stated_reason,
+    usage_of,
+)
+from toolgap.traces.readers.request_log import fragment_of_turn
+from toolgap.traces.records import (
+    Fragment,
+    Record,
+    RecordError,
+    error_of,
+    first,
+    fragment_of,
+    session_of,
+    unwrapped,
+)
+from toolgap.traces.transcripts import episode_of
+from toolgap.traces.turns import Turn
+
+_LISTS = (
+    *("messages", "conversation", "conversations", "history", "chat_history", "transcript", "trajectory"),
+    *("turns", "contents", "input", "items"),
+)
+
+
+class _Line(NamedTuple):
+    message: Fields
+    array: int
+
+
+def is_item(value: object) -> bool:
+    return is_message(value) or is_responses_item(value) or first(value, "role") in ("assistant", "user")
+
+
+def _listed(value: Fields) -> list[object] | None:
+    lists = (unwrapped(value[key]) for key in _LISTS if key in value)
+    return next((items for items in lists if isinstance(items, list) and any(map(is_item, items))), None)
+
+
+def recognises(value: Fields) -> bool:
+    return "messages" in value or _listed(value) is not None or is_item(value)
+
+
+def read(record: Record) -> Iterator[Episode | Fragment]:
+    value, items = record.value, _listed(record.value)
+    if items is None and is_item(value):
+        yield fragment_of(f"lines {record.array} {session_of(value)}", assemble, _Line(value, record.array))
+        return
+    if items is None:
+        raise RecordError("expected 'messages' to be a list of messages, each with a role and content")
+    reading = read_input({**value, "messages": items})
+    reading = reading._replace(unread=reading.unread or not all(map(_is_known, items)))
+    reason = stated_reason(value) or stated_reason(items[-1])
+    output = Output(
+        ending=ending_of(reason, Reading(reading.messages[-1:])),
+        error=error_of(value.get("error")),
+        usage=usage_of(value.get("usage")),
+        model=as_text(first(value, "model", "model_name") or first(value.get("metadata"), "model")) or None,
+    )
+    if session := session_of(value):  # it may be logged again each time it grows
+        replied = reading.messages[-1].role == "assistant"
+        split = len(reading.messages) - replied
+        reply = reading._replace(messages=reading.messages[split:])
+        output = output._replace(
+            choices=(reply,) * replied, ending=output.ending or episode_of(reading).status
+        )
+        history = reading._replace(messages=reading.messages[:split])
+        yield fragment_of_turn(Turn(history, output, record.position, session=session))
+    else:
+        yield episode_of(
+            reading, ending=output.ending, error=output.error, model=output.model, usage=output.usage
+        )
+
+
+def _is_known(item: object) -> bool:
+    return is_item(item) or bool(first(item, "role", "type")) or isinstance(item, list)
+
+
+def assemble(lines: list[_Line], damage: Sequence[Excerpt]) -> Iterator[Episode]:
+    """A record that could not be read may be one of this conversation's messages."""
+    array, session = lines[0].array, session_of(lines[0].message)
+    lost = any(excerpt.array == array for excerpt in damage)
+    messages = [line.message for line in lines]
+    reading = read_messages(messages)
+    last = as_fields(messages[-1].get("message")) or messages[-1]
+    yield episode_of(
+        reading._replace(unread=reading.unread or lost),
+        name=session,
+        ending=ending_of(stated_reason(last), Reading(reading.messages[-1:])),
+        model=last.get("model"),
+    )

@@ -1,0 +1,26 @@
+"""A span on its own: from an SDK's console exporter, from Phoenix, or just its attributes."""
+
+from collections.abc import Iterator
+
+from toolgap.formats.bodies import Fields
+from toolgap.traces.readers import otlp
+from toolgap.traces.records import Fragment, Record
+from toolgap.traces.spans.assembly import fragments_of
+
+_CONVENTIONS = ("gen_ai.", "openinference.", "llm.input_messages", "attributes.")
+_IDS = ("context", "spanContext", "traceId", "trace_id", "spanId", "span_id")
+
+
+def recognises(value: Fields) -> bool:
+    if "attributes" in value:
+        return "name" in value or any(key in value for key in _IDS)
+    return any(key.startswith(_CONVENTIONS) for key in value)
+
+
+def read(record: Record) -> Iterator[Fragment]:
+    value = record.value
+    if "attributes" not in value:  # a data frame's row has a column for each
+        filled = {key.removeprefix("attributes."): item for key, item in value.items() if item is not None}
+        value = {**value, "attributes": filled}
+    span = otlp.log_record(value) if "body" in value and "name" not in value else otlp.span_of(value)
+    return fragments_of([span], record)

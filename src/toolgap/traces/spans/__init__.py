@@ -1,0 +1,1 @@
+"""Spans from any exporter, read by the conventions of OpenTelemetry GenAI and its relatives."""

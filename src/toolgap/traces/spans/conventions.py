@@ -1,0 +1,230 @@
+"""Where each convention keeps a model's input and output, and a tool's arguments and result.
+
+OpenTelemetry GenAI (attributes, and the older events), OpenLLMetry, OpenInference, Google's ADK, the Vercel
+AI SDK, Pydantic AI and Langfuse. One span often follows several of them.
+"""
+
+import ast
+import re
+from typing import Literal
+
+from msgspec.structs import replace
+
+from toolgap.core.messages import ToolCall, ToolResult
+from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
+from toolgap.formats.decoding import plain_text
+from toolgap.traces.messages import (
+    Output,
+    Reading,
+    ending_of,
+    read_input,
+    read_messages,
+    read_output,
+    usage_of,
+)
+from toolgap.traces.records import first, unwrapped
+from toolgap.traces.spans.span import Span, listed, nested
+from toolgap.traces.turns import ToolRun, Turn
+
+Kind = Literal["model", "tool", "agent", "other"]
+
+NOT_RECORDED = "(not recorded)"
+
+_KIND_KEYS = (
+    *("openinference.span.kind", "langfuse.observation.type", "traceloop.span.kind", "langsmith.span.kind"),
+    *("gen_ai.operation.name", "ai.operationId", "llm.request.type", "mcp.method.name"),
+)
+_KINDS: dict[Kind, re.Pattern[str]] = {
+    "tool": re.compile(r"tool|execute_tool|ai\.toolcall|tools/call"),
+    "model": re.compile(r"llm|generation|chat|(text_)?completion|generate_content|ai\.(generate|stream).*"),
+    "agent": re.compile(r"agent|invoke_agent|invoke_workflow|workflow"),
+    "other": re.compile(r"embeddings?|ai\.embed.*|retriever|retrieval|rerank(er)?|create_agent|evaluator"),
+}
+_MODEL_KEYS = ("gen_ai.response.model", "llm.model_name", "ai.response.model", "gen_ai.request.model")
+_SESSION_KEYS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
+_ANY_INPUT = ("input.value", "langfuse.observation.input", "traceloop.entity.input", "input")
+_ANY_OUTPUT = ("output.value", "langfuse.observation.output", "traceloop.entity.output", "output")
+_MODEL_INPUT = (
+    "gcp.vertex.agent.llm_request",
+    "ai.prompt.messages",
+    "ai.prompt",
+    "gen_ai.prompt",
+    *_ANY_INPUT,
+)
+_MODEL_OUTPUT = ("gcp.vertex.agent.llm_response", "gen_ai.completion", *_ANY_OUTPUT)
+_TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_TOOL_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id", "tool_call_id")
+_TOOL_INPUT = (
+    *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "ai.toolCall.args"),
+    *("ai.toolCall.input", "tool_call.function.arguments", *_ANY_INPUT, "gen_ai.prompt"),
+)
+_TOOL_OUTPUT = (
+    *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response", "ai.toolCall.result"),
+    *("ai.toolCall.output", *_ANY_OUTPUT, "gen_ai.completion"),
+)
+_NAME_PREFIX = re.compile(r"^(execute_tool|running tool:|tools/call) ")
+_LONGEST_LITERAL = 100_000
+
+
+def kind_of(span: Span) -> Kind:
+    attributes = span.attributes
+    stated = [as_text(attributes[key]).lower() for key in _KIND_KEYS if key in attributes]
+    for kind, words in _KINDS.items():
+        if any(map(words.fullmatch, stated)):
+            return kind
+    if first(attributes, *_TOOL_NAME[:3]) or first(_tool_output(span), "tool_call_id"):
+        return "tool"
+    tells_of_a_model = first(attributes, *_MODEL_KEYS, "gen_ai.input.messages", "gen_ai.output.messages")
+    spelled_out = any(key.startswith(("gen_ai.prompt", "llm.input_messages")) for key in attributes)
+    chain = "chain" in stated
+    return "model" if not chain and (tells_of_a_model or spelled_out or _events(span)) else "other"
+
+
+def session_in(span: Span) -> str:
+    return as_text(first(span.attributes, *_SESSION_KEYS))
+
+
+def turn_of(span: Span, position: tuple[int, ...]) -> Turn:
+    attributes = dict(span.attributes)
+    for event in span.events:  # the newer event, and the oldest, hold what attributes otherwise do
+        attributes.update((key, value) for key, value in event.items() if key.startswith("gen_ai."))
+    events = _events(span)
+    reading, output = _input(attributes, events), _output(attributes, events)
+    if span.incomplete:
+        reading = reading._replace(unread=True)
+    return Turn(
+        reading, _completed(output, span, attributes), position, span.start, session_in(span), span.trace
+    )
+
+
+def _events(span: Span) -> list[Fields]:
+    events = [*span.events, *map(as_fields, as_list(unwrapped(span.attributes.get("events"))))]
+    names = re.compile(r"gen_ai\.(\w+\.message|choice)")
+    return [_with_body(event) for event in events if names.fullmatch(as_text(event.get("event.name")))]
+
+
+def _with_body(event: Fields) -> Fields:
+    body = {**event, **as_fields(unwrapped(event.get("gen_ai.event.content")))}
+    if event["event.name"] == "gen_ai.choice":
+        message = unwrapped(body.get("message"))
+        return {**body, "message": message if isinstance(message, dict) else {"content": message}}
+    content = unwrapped(body.get("content"))  # Strands writes Bedrock's blocks as JSON
+    return (
+        {**body, "content": content} if isinstance(content, list) and any(map(as_fields, content)) else body
+    )
+
+
+def _input(attributes: Fields, events: list[Fields]) -> Reading:
+    history = (
+        first(attributes, "gen_ai.input.messages")
+        or _openinference(attributes, "llm.input_messages")
+        or listed(attributes, "gen_ai.prompt")
+        or [event for event in events if event["event.name"] != "gen_ai.choice"]
+        or first(attributes, *_MODEL_INPUT)
+    )
+    reading = read_input(history)
+    if system := unwrapped(attributes.get("gen_ai.system_instructions")):
+        opening = read_messages([{"role": "system", "content": system}]).messages
+        reading = reading._replace(messages=opening + reading.messages)
+    # With capture off, some instrumentations still record each message's role and each call's name.
+    said = [message for message in reading.messages if message.role != "system"]
+    hollow = bool(said) and not any(m.text or any(r.content for r in m.results) for m in said)
+    return reading._replace(unread=True) if hollow else reading
+
+
+def _output(attributes: Fields, events: list[Fields]) -> Output:
+    calls = unwrapped(attributes.get("ai.response.toolCalls"))
+    text = first(attributes, "ai.response.text", "ai.response.object")
+    completions = [
+        {"role": "assistant", **as_fields(item)} for item in listed(attributes, "gen_ai.completion")
+    ]
+    choices = [event for event in events if event["event.name"] == "gen_ai.choice"]
+    return read_output(
+        first(attributes, "gen_ai.output.messages")
+        or _openinference(attributes, "llm.output_messages")
+        or completions
+        or ({"choices": choices} if choices else None)
+        or ({"role": "assistant", "content": text, "tool_calls": calls} if text or calls else None)
+        or first(attributes, *_MODEL_OUTPUT)
+    )
+
+
+def _openinference(attributes: Fields, key: str) -> list[Fields]:
+    messages = []
+    for item in listed(attributes, key) or nested(as_list(unwrapped(attributes.get(key)))):
+        message = as_fields(as_fields(item).get("message", item))
+        blocks = [as_fields(part).get("message_content", part) for part in as_list(message.get("contents"))]
+        calls = [as_fields(call).get("tool_call", call) for call in as_list(message.get("tool_calls"))]
+        if name := message.get("function_call_name"):
+            calls.append({"name": name, "arguments": message.get("function_call_arguments_json")})
+        # A `tool_use` block only marks the place of a call that is listed too.
+        blocks = [block for block in blocks if not (calls and first(block, "type") == "tool_use")]
+        content = [*as_list(message.get("content")), *blocks] if blocks else message.get("content")
+        messages.append({**message, "content": content, "contents": None, "tool_calls": calls})
+    return messages
+
+
+def _completed(output: Output, span: Span, attributes: Fields) -> Output:
+    """Adds what the span says beside its messages."""
+    stated = first(
+        attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason"
+    )
+    reply = Reading(tuple(message for choice in output.choices for message in choice.messages))
+    endings = (ending_of(reason, reply) for reason in as_list(unwrapped(stated)))
+    tokens = {
+        "input": first(
+            attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"
+        ),
+        "output": first(
+            attributes,
+            "gen_ai.usage.output_tokens",
+            "gen_ai.usage.completion_tokens",
+            "llm.token_count.completion",
+        ),
+    }
+    usage, cost = usage_of(tokens), first(attributes, "gen_ai.usage.cost", "llm.cost.total")
+    priced = isinstance(cost, float) and 0 < cost < float("inf")
+    return output._replace(
+        ending=output.ending or next(filter(None, endings), None),
+        error=output.error or span.error,
+        usage=replace(usage if usage.input_tokens else output.usage, cost_usd=cost if priced else None),
+        model=as_text(first(attributes, *_MODEL_KEYS)) or output.model,
+        id=as_text(attributes.get("gen_ai.response.id")) or output.id,
+    )
+
+
+def run_of(span: Span) -> ToolRun:
+    attributes, output = span.attributes, _tool_output(span)
+    name = as_text(first(attributes, *_TOOL_NAME)) or _NAME_PREFIX.sub("", span.name)
+    call_id = as_text(first(attributes, *_TOOL_CALL_ID) or first(output, "tool_call_id"))
+    given = [attributes[key] for key in _TOOL_INPUT if attributes.get(key) is not None]
+    given += [event["content"] for event in span.events if event.get("role") == "tool" and "content" in event]
+    arguments = _arguments(given[0]) if given and given[0] != "__REDACTED__" else NOT_RECORDED
+    failed = bool(span.error or first(output, "isError", "is_error")) or first(output, "status") == "error"
+    content = plain_text(first(output, "content") or output) or span.error or ""
+    call, result = ToolCall(call_id, name, arguments), ToolResult(call_id, name, content, failed)
+    return ToolRun(call, result, arguments != NOT_RECORDED, span.start or 0)
+
+
+def _tool_output(span: Span) -> object:
+    output = unwrapped(first(span.attributes, *_TOOL_OUTPUT))
+    for wrapper in ("output", "kwargs", "data"):  # LangChain's tool message, as its exporters wrap it
+        inner = as_fields(output).get(wrapper)
+        output = inner if first(inner, "tool_call_id", "kwargs") else output
+    return output
+
+
+def _arguments(given: object) -> str:
+    value = unwrapped(given)
+    if isinstance(value, str) and value.startswith("{'") and len(value) < _LONGEST_LITERAL:
+        try:
+            value = ast.literal_eval(value)  # LangChain records a Python dict as it prints
+        except (ValueError, SyntaxError, TypeError, MemoryError):
+            return value
+    fields = as_fields(value)
+    if isinstance(fields.get("kwargs"), dict) and fields.keys() <= {"args", "kwargs"}:
+        # A decorator's view of the call. Values passed by position have no names for a rule to read.
+        return f"{NOT_RECORDED} {as_text(value)}" if fields.get("args") else as_text(fields["kwargs"])
+    inner = as_fields(first(fields, "input", "inputs"))
+    wrapped = inner and fields.keys() <= {"input", "inputs", "input_str", "tags", "metadata", "kwargs"}
+    return as_text(inner if wrapped else value)
