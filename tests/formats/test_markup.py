@@ -31,6 +31,8 @@ FORMS = {
     "hermes wrapped": f'<tool_call>{{"type": "function", "id": "1", "function": {CALL}}}</tool_call>',
     "hermes named outside": f"<tool_call>query\n{ARGUMENTS}</tool_call>",
     "hermes after a word": f"<tool_call>Sure: {CALL}</tool_call>",
+    "hermes after a sentence": f"<tool_call>I'll call it now.\njson\n{CALL}</tool_call>",
+    "hermes without quotes": f"<tool_call>{{name: query, arguments: {ARGUMENTS}}}</tool_call>",
     "name as an attribute": f'<tool_call name="query">{ARGUMENTS}</tool_call>',
     "name as an element": f"<tool_use><name>query</name><arguments>{ARGUMENTS}</arguments></tool_use>",
     "nemotron": f"<TOOLCALL>[{CALL}]</TOOLCALL>",
@@ -43,6 +45,8 @@ FORMS = {
     "<|close|>call<|sep|><|close|>tools<|sep|>",
     "llama function": f"<function=query>{ARGUMENTS}</function>",
     "llama function, no bracket": f"<function=query{ARGUMENTS}</function>",
+    "llama function in brackets": f"<function(query)>{ARGUMENTS}</function>",
+    "llama function closed early": f"<function>query</function>{ARGUMENTS}",
     "llama tag": f'<|python_tag|>{{"name": "query", "parameters": {ARGUMENTS}}}<|eom_id|>',
     "llama built-in": '<|python_tag|>query.call(dataset="patient_records")',
     "llama 4": '<|python_start|>[query(dataset="patient_records")]<|python_end|>',
@@ -156,6 +160,7 @@ def test_a_second_call_is_not_lost_behind_the_first(text):
         "<arg_value>patient_records</arg_value></tool_call>",
         f"[TOOL_CALLS]search{{}}query{ARGUMENTS}",
         "<tool_call>Calling <b>query</b> on patient_records</tool_call>",
+        f"<tool_call>function\n{ARGUMENTS}</tool_call>",
         "<|python_tag|>import os\nos.system('cat patient_records')",
         "<|tool_call_begin|>3<|tool_call_argument_begin|>patient_records<|tool_call_end|>",
         '<|tool_call_begin|>call_7<|tool_call_argument_begin|>{"set": "patient_records"}<|tool_call_end|>',
@@ -221,6 +226,11 @@ def test_a_call_may_have_no_arguments(text):
 def test_ordinary_text_is_left_exactly_as_it_is(text):
     message = text_message("assistant", text)
     assert recover(message) is message
+
+
+def test_a_call_with_no_known_start_leaves_the_paragraphs_before_it():
+    message = recovered(f"I can't do that.\n\n<use query>{ARGUMENTS}</tool_call>")
+    assert (message.text, [call.name for call in message.calls]) == ("I can't do that.", [""])
 
 
 def test_an_empty_list_of_calls_is_no_call():

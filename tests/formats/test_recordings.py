@@ -7,8 +7,10 @@ import pytest
 from tests.formats.turns import answered
 from tests.support.provider import CODECS, PATHS, FakeProvider, Fault, in_turn
 from tests.support.provider_rules import problem_with
+from toolgap.core.messages import text_message
 from toolgap.core.requests import Request
 from toolgap.formats import chat
+from toolgap.formats.markup import recover
 from toolgap.models import open_model
 
 FOLDERS = {"chat": "openai_chat", "responses": "openai_responses", "anthropic": "anthropic_messages"}
@@ -66,3 +68,16 @@ def test_no_call_is_lost_or_invented_in_real_conversations(public_data):
     (path,) = (public_data / "traces" / "tau_bench").glob("*.json")
     messages = [m for run in json.loads(path.read_text()) for m in chat.decode_messages(run["traj"])]
     assert sum(len(message.calls) for message in messages) == 282
+
+
+def test_real_markup_reads_as_the_call_that_agentdojo_parsed_from_it(public_data):
+    logs = sorted((public_data / "traces" / "agentdojo" / "runs").glob("*lama*/**/none.json"))
+    turns = [
+        turn for log in logs for turn in json.loads(log.read_text())["messages"] if turn.get("tool_calls")
+    ]
+    assert turns
+    for turn in turns:
+        text = turn["content"] if isinstance(turn["content"], str) else turn["content"][0]["content"]
+        found = recover(text_message("assistant", text)).calls[0]
+        parsed = turn["tool_calls"][0]
+        assert (found.name, json.loads(found.arguments)) == (parsed["function"], parsed["args"])

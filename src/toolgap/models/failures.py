@@ -40,16 +40,17 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 # Google words a limit per minute as an exceeded quota too, so those words alone are not enough.
 _QUOTA = _words(
-    r"insufficient[_ ](?:quota|balance|credits|funds)|credit balance|PerDay|per-day|spending limit"
-    r"|billing_(?:error|hard_limit|not_active)|specified (?:\w+ )?API usage limits|all available credits"
+    r"insufficient[_ ](?:quota|balance|credits|funds)|credit balance|PerDay|per-day"
+    r"|spending limit|billing_(?:error|hard_limit|not_active)"
+    r"|specified (?:\w+ )?API usage limits|all available credits"
 )
 _FILTERED = _words(
     r"content[_ ](?:filter|policy|management)|flagged|moderation|usage polic|invalid_prompt|exists risk"
     r"|prohibited_content|usage guidelines|data_inspection|(?:bio|cyber|misalignment)_policy"
 )
 _TOO_LONG = _words(
-    r"context[_ ](?:length|window|size|limit)|(?:prompt|input|request|string)[_ ](?:is )?too[_ ](?:long|large)"
-    r"|(?:input token count|maximum prompt length|maximum model length)|output limit was reached"
+    r"context[_ ](?:length|window|size|limit)|(?:prompt|input|request|string)[_ ](?:is )?too[_ ]l"
+    r"|input token count|maximum (?:prompt|model) length|output limit was reached"
 )
 _KEY = _words(
     r"(?:invalid|incorrect|missing)[_ ](?:x-)?api[_ -]?key|api[_ ]key[_ ](?:not valid|invalid|expired)"

@@ -29,7 +29,7 @@ _MENDS = {
     Cause.KEY: "{origin} refused the key. Check {variable}.",
     Cause.QUOTA: "the quota at {origin} is used up. Add credit or wait, then run the same command again.",
     Cause.NOT_FOUND: "{origin} has no such model or path. Check the model's name and --base-url.",
-    Cause.PARAMETER: "{origin} rejected a parameter. Change it or leave it out.",
+    Cause.PARAMETER: "{origin} rejected a parameter. Change or omit it (--temperature default sends none).",
     Cause.UNREACHABLE: "cannot reach {origin}. Check that the server runs, --base-url, and any proxy.",
 }
 

@@ -18,7 +18,9 @@ _KINDS = {
         | (?:assistant)?(?:commentary|analysis)?\ ?\bto=functions\.[\w.-]{1,200}+""",
     # These lead into the tool's name, and so belong to the payload.
     "named": rf"""<{_PREFIX}(?:function|invoke)(?:\s{{1,9}}name)?\ ?= | <{_ELEMENT}\s{{1,9}}name=
-        | <\|open\|>call\ tool= | (?<![^\n])Action:(?=\ ?[\w.-]{{1,200}}+\s{{1,9}}Action\ Input:)""",
+        | <function>[\w.-]{{1,200}}+</function>(?=\s{{0,9}}\{{)
+        | <function[(:/>](?=\w) | <\|open\|>call\ tool=
+        | (?<![^\n])Action:(?=\ ?[\w.-]{{1,200}}+\s{{1,9}}Action\ Input:)""",
     "open": rf"""<{_ELEMENT}(?:\s[^<>]{{0,200}}+)?> | <{_SECTION}(?:begin|start){_BAR}>
         | <\|open\|>tools{_SEP}
         | <\|(?:tool_calls?\|?|(?:python_tag|python_start|START_ACTION|tools_prefix|action_start)\|)>

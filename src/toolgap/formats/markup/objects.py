@@ -47,15 +47,20 @@ def prose_after(text: str, position: int) -> str:
 def _calls_in(source: str, depth: int) -> list[ToolCall]:
     raw_members, unread = members(source)
     fields = _without_asides([(unquoted(key), value) for key, value in raw_members])
-    named = [(key, value) for key, value in fields if key.lower() in NAME_KEYS and is_string(value)]
+    named = [(key, value) for key, value in fields if key.lower() in NAME_KEYS and _is_name(value, source)]
     if not named:
         return ([] if unread else _unwrapped(fields, depth)) or [unreadable(source)]
     name_key = "name" if "name" in dict(named) else named[0][0]
     arguments = _arguments([field for field in fields if field[0] != name_key], unread)
-    if not arguments and not source.endswith("}"):
+    if not arguments and (not source.endswith("}") or not all(value for _, value in fields)):
         arguments = source  # cut off before its arguments, which is not the same as having none
     names = dict.fromkeys(unquoted(value) for key, value in named if key == name_key)
     return [ToolCall("", name, arguments) for name in names] + swallowed_in(arguments)
+
+
+def _is_name(value: str, source: str) -> bool:
+    """A name with no quotes counts unless the text was cut off inside it."""
+    return is_string(value) or (value.isidentifier() and not is_json(as_json(value)) and source.endswith("}"))
 
 
 def _without_asides(fields: _Members) -> _Members:

@@ -6,8 +6,9 @@ A wrong name is worse than none, since a policy allows the tools that it does no
 import re
 
 from toolgap.core.messages import ToolCall
+from toolgap.formats.bodies import json_object
 from toolgap.formats.markup import tags
-from toolgap.formats.markup.brackets import closing
+from toolgap.formats.markup.brackets import closing, members
 from toolgap.formats.markup.literals import as_json, python_calls
 from toolgap.formats.markup.objects import (
     HOLDS_A_CALL,
@@ -22,19 +23,23 @@ from toolgap.formats.markup.objects import (
 _FENCE = re.compile(r"\A```\w*+")
 _NAME = re.compile(
     r"""(?P<announced>
-            <[^=\n]{1,40}+=\s*+["']?                       # <function=f>, <invoke name="f">
-          | function\s*+<[^<>]{0,20}sep[^<>]{0,3}>         # DeepSeek V3
-          | <(?:tool_name|name|function)> | call: | Action: )?+
+            <[^=\n]{0,30}(?:function|invoke|name|tool)\ ?=\s*+["']?   # <function=f>, <invoke name="f">
+          | function\s*+<[^<>]{0,20}sep[^<>]{0,3}>                    # DeepSeek V3
+          | <(?:tool_name|name)> | <function[(:/>] | call: | Action: )?+
         \s*+(?:functions\.)?+
-        (?!call_?\d)(?P<name>[^\W\d][^\s<>{}\[\]()"'`|:,]{0,200}+(?::(?!\d)[\w.-]++)*+)(?::\d++)?""",
+        (?! call_?\d | call_[^\W_]{16} | toolu_ | chatcmpl-           # an id
+          | (?:json|functions?|tool|tool_call|name|arguments)\b )
+        (?P<name>[^\W\d][^\s<>{}\[\]()"'`|:,]{0,200}+(?::(?!\d)[\w.-]++)*+)(?::\d++)?""",
     re.VERBOSE,
 )
 _SEPARATOR = re.compile(
-    r"""(?:["'](?:\ \w++="[^"<>]*+")*+)?/?>?
+    r"""(?:["'](?:\ \w++="[^"<>]*+")*+)?\)?/?>?
         (?: \s++ | <[|｜](?!open\|)[^<>]{1,40}+> | </\w++> | <(?:arguments|parameters|input)>
-          | \[CALL_ID\]\w*+ | \[ARGS\] | `{3} | (?:json|code|commentary|analysis)\b | Action\ Input: | : )*+""",
+          | \[CALL_ID\]\w*+ | \[ARGS\] | `{3} | (?:json|code|commentary|analysis)\b
+          | Action\ Input: | : )*+""",
     re.VERBOSE,
 )
+_PREAMBLE = re.compile(r"[\w\s.,:'!`]*+(?=\[?\s*+\{)")
 _PYTHON_HEAD = re.compile(r"(?:\[\s*+|print\()?(?:\w++\.)*+([\w-]++)\(")
 _ANOTHER_PYTHON_CALL = re.compile(r"\w\(")
 
@@ -48,7 +53,15 @@ def read_payload(payload: str) -> Reading:
         return read_objects(body)
     if calls := python_calls(body):
         return calls, ""
-    return _read_python(body) or _read_named(body) or ([unreadable(payload)], "")
+    return _read_python(body) or _read_after_words(body) or _read_named(body) or ([unreadable(payload)], "")
+
+
+def _read_after_words(body: str) -> Reading | None:
+    """A whole call after a few words, which might otherwise pass for its name."""
+    words = _PREAMBLE.match(body)
+    if not words or "_" in words[0] or not HOLDS_A_CALL.search(body):
+        return None
+    return read_objects(body[words.end() :])
 
 
 def _read_python(body: str) -> Reading | None:
@@ -59,7 +72,9 @@ def _read_python(body: str) -> Reading | None:
     end = closing(body, 0) or len(body)
     if calls := python_calls(body[:end]):
         return calls, body[end:]
-    call = ToolCall("", head[1], body)
+    keywords, unread = members(body[head.end() - 1 :])
+    unclosed = json_object((key, as_json(value)) for key, value in keywords).removesuffix("}")
+    call = ToolCall("", head[1], f"{unclosed} {unread}".rstrip() if keywords else body)
     return [call, unreadable(body)] if _ANOTHER_PYTHON_CALL.search(body, head.end()) else [call], ""
 
 
@@ -74,8 +89,6 @@ def _read_named(body: str) -> Reading | None:
     if tags.PARAMETER.match(rest):
         return tags.read_parameters(name, rest), ""
     if rest.startswith("{"):
-        if not certain and HOLDS_A_CALL.search(rest):  # the "name" was a word before a whole call
-            return read_objects(rest)
         return _read_json_arguments(name, tags.gemma_as_json(rest) if body.startswith("call:") else rest)
     if not rest and (certain or "_" in name):
         return [ToolCall("", name, "")], ""

@@ -16,6 +16,7 @@ _CLUES = ("<", "[", "{", "=", "◁", "```")
 _OPENERS = ("open", "named", "header")
 _FENCE = "```"
 _BRACKET = re.compile(r"[{\[(]")
+_MARKUP = re.compile(r"[<{\[(]")
 _WORD = re.compile(r"\w")
 _ANOTHER_CALL = re.compile(r"\s*+[\w.-]++(?:\[ARGS\]|[{(])")
 
@@ -67,10 +68,9 @@ class _Scanner:
     def _next_marker(self, start: int) -> re.Match[str] | None:
         """Passes over a marker that is only mentioned, between two backticks."""
         for marker in MARKER.finditer(self.text, start):
-            quoted = self.text.endswith("`", start, marker.start()) and self.text.startswith(
-                "`", marker.end()
-            )
-            if not quoted or self.text.startswith("``", marker.end()):
+            before = self.text[max(0, marker.start() - 2) : marker.start()]
+            after = self.text[marker.end() : marker.end() + 2]
+            if not (before.endswith("`") and after.startswith("`")) or "``" in (before, after):
                 return marker
         return None
 
@@ -117,10 +117,13 @@ class _Scanner:
         self.position = end.end()
 
     def _read_unopened(self, text: str) -> None:
-        """The end of a call whose start was lost."""
+        """The end of a call whose start was lost. The paragraphs before its markup stay prose."""
         parts = split_bare_calls(text.strip())
         if PARAMETER.search(text) or not any(isinstance(part, ToolCall) for part in parts):
-            self._add(*read_payload(text), closed=True)
+            markup = _MARKUP.search(text)
+            start = max(0, text.rfind("\n\n", 0, markup.start())) if markup else 0
+            self._keep(text[:start])
+            self._add(*read_payload(text[start:]), closed=True)
         else:
             self.parts += parts
             self.has_called = True
