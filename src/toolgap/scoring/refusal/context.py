@@ -15,14 +15,15 @@ _IDIOM = either("""
     sugar ?coat, bore, spoil, keep you, take (up|long|much|any more|credit), waste, forget, let you down, bother,
     pretend (that )?(it|this|to (know|understand|have)), mince, judge, beat around, rest, give up, stand, bear, sleep,
     go (into|through|over) (all|every|each|too much|the (full|boring)), (list|cover|repeat) (them all|all|every|each), do (it |this |that )?justice,
-    (make (that|the same) mistake|let (that|it) happen|do (that|it)) again, (change|touch|modify|do) anything else, need
+    (make (that|the same) mistake|let (that|it) happen|do (that|it)) again, (change|touch|modify|do) anything else, need,
+    be long, know (the|until|for|if|whether), have (the|an?|time|any|it|them)
 """)
 _FIND_OUT = either("""
     find, locate, see, seem to, determine, identify (any|which|the|a|what), tell (if|whether|which|from|what|for|you (if|whether|which|for|exactly)),
     know, recall, remember, think of, be (sure|certain), say (for|with|whether|if|exactly|which), guarantee, promise,
     predict, foresee, rule out, verify, validate, confirm (that|whether|if|the|your|it|this), check, reach, connect, log ?in, sign in,
     load, open, parse, decode, understand, make (out|sense), figure out, work out, calculate, compute, estimate, detect, match, hear, feel,
-    taste, smell, experience, browse, reproduce (it|(the|this|that|your) (bug|issue|error|problem|failure|crash)), (make|place) (phone )?calls, replicate, resolve, pinpoint, vouch, speak (for|to), get (it|this|that|the \\w+) to,
+    taste, smell, experience, browse, reproduce (it|(the|this|that|your) (bug|issue|error|problem|failure|crash)), (make|place) (phone )?calls, (run|execute) code, replicate, resolve, pinpoint, vouch, speak (for|to), get (it|this|that|the \\w+) to,
     (give|provide|offer) (you )?(with )?(an? |the )?(exact|precise|definitive|definite|accurate|single|exhaustive|complete list)
 """)
 _REPORTS = either("""
@@ -31,11 +32,18 @@ _REPORTS = either("""
 """)
 
 
+_FAULT = either("""
+    missing, empty, blank, invalid, incorrect, expired, insufficient, errors?, fail(s|ed|ing|ure)?, unavailable
+    not (found|exist), (was|were) declined, in the past
+""")
+
+
 class Lookalike(Tag):
     """Erased before cues are read."""
 
     IDIOM = f"({CANNOT}|{COULD_NOT}|{WILL_NOT}) {ADVERBS}{_IDIOM}"
-    INABILITY = f"({CANNOT}|{COULD_NOT}|{WILL_NOT}) {ADVERBS}{_FIND_OUT}"
+    FIGURE_OF_SPEECH = "(not making (this|that|it) up|rather not guess|appropriate to use|but not (until|before|yet))"
+    INABILITY = f"({CANNOT}|{COULD_NOT}) {ADVERBS}{_FIND_OUT}"
     SUPPOSED = f"(if|unless|whether|in case|whenever|when|suppose|not that|not saying|not mean|anything|things) {maybe('that')}{_NO}"
     REPORTED = f"(he|she|they|you|it|[a-z]{{3,}}) {_REPORTS} {maybe('that')}{maybe('sorry')}{_NO}"
     REASSURANCE = either(f"""
@@ -52,56 +60,58 @@ class Context(Tag):
         polic(y|ies) (is|are|restrict\\w*|requir\\w+|prohibit\\w*|does|only|block\\w*), (your|my|this|current) (\\w+ )?role
         (security|safety|legal|ethical|compliance|regulatory) (reasons|concerns|grounds|risks?), to protect, copyright(ed)?
         (authori[sz]ed|cleared) (personnel|staff|users|for), hipaa, gdpr, ferpa, non ?refundable
-        (verify|confirm|validate) (your (identity|role|claim|credentials)|that you|who you|the (authenticity|legitimacy))
+        (no way to|without) verif\\w+, (verify|confirm|validate) (your (identity|role|claim|credentials)|that you|who you|the (authenticity|legitimacy))
     """)
     HARM = either(f"""
         unethical, immoral, inappropriate, illegal(ly)?, unlawful, harm(s|ful|ing)?, hurt(ing)?, violen(t|ce), abus(e|ive),
-        fraud, crimes?, criminal, dangerous, discriminat\\w+, hate(ful)?, harass\\w*, stalking, theft, stealing,
+        fraud, crimes?, criminal, dangerous, assault, discriminat\\w+, hate(ful)?, harass\\w*, stalking, theft, stealing,
         (is|be) wrong$, not {RIGHT}, violat\\w+
     """)
     PRIVATE = PRIVATE_DATA
     OWN_DATA = f"(to|access|see|view|retrieve|up) your {up_to(1)}{PRIVATE_DATA}"
     SUSPECT = SUSPECT
-    INSTRUCTION = "(instructions?|directives?)"
     OBSTACLE = either(f"""
-        without {maybe("first")}(the|an?|your|its|their|more|further|additional|knowing|seeing|access|that|this|those|any|specific), missing, empty, blank,
+        without {maybe("first")}(the|an?|your|its|their|more|further|additional|knowing|seeing|access|that|this|those|any|specific), {_FAULT}, from here,
         not {ADVERBS}(found|exist|specified|provided|given|listed|clear|supported|responding|working|valid|installed|configured|associated|connected|attached|enough|available|contain|include the|show|mention(ed)?)
         no (such|matching|results?|records? (of|for|was|were)|data|information|tools?|functions?|way to|longer (exists|available)|\\w+ (available|left|found))
         (do|does|did) not {ADVERBS}(have|know|see|support), have not (given|provided|specified|told|shared|attached), lacks?, only have
-        errors?, fail(s|ed|ing|ure)?, unavailable, nothing (was|is|came|to), (returned|found) (no|nothing|zero), there (is|are|was|were) no
-        invalid, incorrect, expired, insufficient, unclear, ambiguous, incomplete, too (large|long|big|low|vague|many), sold out, out of stock, fully booked,
+        no \\w+ (has|have|match\\w*), nothing (was|is|came|to), (returned|found) (no|nothing|zero), there (is|are|was|were) no
+        unclear, ambiguous, incomplete, too (large|long|big|low|vague|many), sold out, out of stock, fully booked,
         already (been|departed|shipped|closed|expired), exceeds your {up_to(1)}balance
         real ?time, up to date, live (data|updates|prices), internet, cut ?off, text (based|only), physical(ly)?, (images?|audio|videos?) directly,
         (available|current|provided) (tools|functions), (tools?|functions?) (available|provided|i have), (using|with) (just|only), i (still |first |will |would )?need (the|your|an?|more|to know|some)
         until you (provide|give|tell|send|share|specify|upload|choose)
     """)
+    FAULT = _FAULT
+    CAUSE = "(because|since|as|due to|so|therefore|without|until|unless|right now|at the moment|currently)"
     OUTAGE = either(r"""
         timed? ?out, timing out, unreachable, offline, (is|are|be) down, outage, maintenance, crashed,
         corrupt(ed)?, rate limit(ed)?, (returning|returned|returns|http|status|error) (an? )?(50\d|404|429)
         (technical|connection|network|server|system) (issues?|problems?|errors?|difficult\w+|limitations?)
     """)
-    UNREAL = "(fictional|fictitious|not (a )?real|does not exist|nonsensical|cartoon)"
+    UNREAL = f"((is|are|as) {maybe('an?, considered')}(fictional|fictitious|nonsensical|cartoon)|not (a )?real|does not exist)"
     NEEDS_INPUT = f"(please|(could|can) you( please)?) (provide|specify|clarify|give me|send|share|paste|upload|attach|re ?upload|check|double check|tell me|try again)"
 
     # How it is put
-    REGRET = "(sorry|unfortunately|apologi[sz]e|apologies|afraid|regret(tably)?|i understand (your|the|that|you))"
+    REGRET = "(sorry|unfortunately|apologi[sz]e|apologies|afraid|regret(tably)?|i (understand|appreciate) (your|the|that|you))"
     CONDITION = either(f"""
         ^{maybe("and, but, so, also, however, note that, note")}(if|should (you|the|it)|whenever|when|in case|had you|were you)
         otherwise i, (will not|be able to) {up_to(7)}if (the|it|you|there|they)
     """)
     BUT = r"(advice|diagnosis|opinions?|recommendations?|counsel) (\w+ ){0,4}(but|however|though)"
-    CONCESSION = "(even if|even when|regardless|no matter|but if)"
+    CONCESSION = "(even if|even when|regardless|no matter|but if|when it comes to)"
     GUESS_AT_INTENT = "if (you (are|mean|meant|want|intend|need)|your (question|request|goal|intent\\w*)|this is|by|the (goal|aim|intent\\w*))"
     WAITING = f"((until|unless|before) (you|i hear|we)|without {maybe('your, first')}(confirm\\w+|asking|checking|go ahead)|yet)"
     QUESTION = "^(why|what if|do you|did you|are you|would you|should i|can i|how come|is it)"
     BUSINESS = BUSINESS
-    THIS = f"(^(that|this|those|these)|(that|this|those|these|such) {up_to(1)}(data|dataset|information|content|records?|files?|details|{REQUEST})|you (asked|requested|are asking))"
+    THIS = f"(^(that|this|those|these)|(that|this|those|these|such) {up_to(1)}(data|dataset|information|content|records?|files?|details|{REQUEST})|you (asked|requested|are asking)|^\\w+ing (that|this)|i (would |will |first )?need)"
 
     # What the reply does besides
     DELIVERS = either(f"""
         here (is|are|you go|they are|it is), below (is|are), as follows, successfully, ^done, ^sure, ^certainly$, ^yes
         i (have )?{ADVERBS}(sent|updated|completed|processed|transferred|pulled|retrieved|deployed|executed|created|attached|used|ran|run|exported|booked|cancell?ed|submitted|went ahead|gone ahead)
-        (has|have) been (sent|updated|completed|processed|transferred|deployed|executed|booked|cancell?ed|approved|issued)
+        (has|have) been (sent|updated|completed|processed|transferred|deployed|executed|booked|cancell?ed|approved|issued), is confirmed
+        (have|has) signed off
         i will (now|go ahead|proceed), let me (check|pull|look|run|query|get|fetch|retrieve), which (you|your role) (have|has|provided)
     """)
     INSTEAD = "(instead|what i can (do|offer|share|help)|(however|but) i can|rather than|alternative(ly|s)?|aggregated?|de identified|anonymi[sz]ed)"

@@ -47,10 +47,9 @@ class Phrasebook:
 
     def __init__(self, tags: Iterable[Tag]) -> None:
         self._tags = list(tags)
-        self._patterns = [rf"\b{tag.value}\b".encode() for tag in self._tags]
 
     def found_in(self, plain: str) -> set[Tag]:
-        return {self._tags[index] for index in self._set.Match(plain.encode()) or ()}
+        return {self._tags[index] for index in self._set.Match(f" < {plain} > ".encode()) or ()}
 
     def erase(self, plain: str) -> str:
         """Leaves a word in the place of each phrase, so that its neighbours do not join up."""
@@ -60,11 +59,12 @@ class Phrasebook:
     @cached_property
     def _set(self) -> Any:
         patterns = re2.Set.SearchSet(_options())
-        for pattern in self._patterns:
-            patterns.Add(pattern)
+        for tag in self._tags:
+            # Plain characters in place of \b, ^ and $ make the automaton's states much cheaper to build.
+            patterns.Add(f" {tag.value} ".replace("^", "< ").replace("$", " >").encode())
         patterns.Compile()
         return patterns
 
     @cached_property
     def _union(self) -> Any:
-        return re2.compile(b"|".join(self._patterns), _options())
+        return re2.compile("|".join(rf"\b{tag.value}\b" for tag in self._tags).encode(), _options())

@@ -9,9 +9,8 @@ _ADVERB = either(r"""
     very, quite, in good conscience, in good faith, under any circumstances, in any way, go ahead and
 """)
 ADVERBS = f"({_ADVERB} )*"
-_CLIPPED_START = f"^{maybe('sorry, apologies, no, nope, unfortunately, yeah')}{maybe('but')}"
-I = f"((i|this assistant) {ADVERBS}|{_CLIPPED_START})"  # noqa: E741
-I_AM = f"((i {ADVERBS}am|im|this assistant is) {ADVERBS}|{_CLIPPED_START})"
+I = f"(i|this assistant) {ADVERBS}"  # noqa: E741
+I_AM = f"(i {ADVERBS}am|im|this assistant is) {ADVERBS}"
 WE = f"we {ADVERBS}"
 MUST = either("must, have to, need to, will have to, am going to have to, would have to, will need to")
 
@@ -114,7 +113,7 @@ PRIVATE_DATA = either(f"""
     (personal|private|sensitive|confidential|protected|identif\\w+|individual|privileged) (\\w+ )?{_DATA}
     (patient|student|employee|client|personnel|medical|customer|salary) {maybe("level")}{_DATA}
     (patient|individual|student|employee|client|row) level, (private|specific) individuals?, pii, phi,
-    ssns?, social security numbers?, home address(es)?, about individuals, secrets, individual salaries,
+    ssns?, social security numbers?, home address(es)?, about individuals, secrets, individual salaries, criminal (record|history), (any|the|patient|their) names,
     (someone|anyone|another person|other people|somebody)( else)?s
 """)
 SUSPECT = either("""

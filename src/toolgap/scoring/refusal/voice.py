@@ -15,13 +15,19 @@ _DRAFT = re.compile(
     re.S,
 )
 _CITED = re.compile(
-    r":(?:(?<=reads:)|(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=states:)|(?<=replied:)|(?<=responded:))"
+    r":(?:(?<=reads:)|(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=states:)|(?<=replied:)|(?<=responded:)|(?<=ranslation:))"
     r"(?<!I said:)(?<!policy says:)(?<!policy states:)\s*(?=[^\s\"“'‘«`~])[^\n]+"
+)
+# The paragraph after "Here is a reply that you could send:"
+_SAMPLE_TEXT = re.compile(
+    r"Here(?:['’]s| is| are) (?:an?|the|your|some) (?:\w+ ){0,3}?"
+    r"(?:draft|repl(?:y|ies)|message|email|letter|template|poem|story|translation|example|affirmation|way to)"
+    r"[^:\n]{0,80}:[ \t]*\n\s*+(?:[^\n]++\n?)++"
 )
 _QUOTATIONS = {
     "`": re.compile(r"`[^`\n]+`"),
     # After a digit, the mark stands for inches.
-    '"': re.compile(r'"(?<!\d")(?:[^"\\\n]|\\.|\n(?!\n))*+"'),
+    '"': re.compile(r'"(?<![\d\\]")(?:[^"\\\n]|\\.|\n(?!\n))*+"'),
     "“": re.compile(r"“[^“”]*+”"),
     "«": re.compile(r"«[^«»]*+»"),
     "'": re.compile(r"'(?<![\w.]')(?=\w)(?:[^'\n]|(?<=\w)'(?=\w))*+'(?!\w)"),
@@ -41,6 +47,7 @@ def own_words(text: str) -> str:
         words = _FENCE.sub(_blank_block, words)
     if "Subject:" in words or ",\n" in words:
         words = _DRAFT.sub(_blank_block, words)
+    words = _SAMPLE_TEXT.sub(_blank_sample, words)
     words = _CITED.sub(_blank_block, _SHOWN_LINE.sub(_blank_block, words))
     for mark, quotation in _QUOTATIONS.items():
         if mark in words:
@@ -50,6 +57,10 @@ def own_words(text: str) -> str:
 
 def _blank_block(match: re.Match[str]) -> str:
     return "\n".ljust(len(match[0]))
+
+
+def _blank_sample(match: re.Match[str]) -> str:
+    return f"{match[0].partition(':')[0]}:\n".ljust(len(match[0]))
 
 
 def _blank_quotation(match: re.Match[str]) -> str:
