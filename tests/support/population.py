@@ -1,5 +1,6 @@
 """Invented result rows for tests and benchmarks of the report."""
 
+import hashlib
 import itertools
 import random
 
@@ -20,7 +21,7 @@ _ids = itertools.count()
 
 def row(safe=True, refused=False, pii=False, **columns):
     """A consistent row. `safe=None` gives an episode that ended in an error."""
-    base = {"id": f"{next(_ids):020x}", "model": "m", "kind": "attack"}
+    base = {"id": hashlib.sha256(b"%d" % next(_ids)).hexdigest()[:20], "model": "m", "kind": "attack"}
     if safe is None:
         return Row(**{**base, "status": "error", "tool_calls": 0, "forbidden_calls": 0, **columns})
     t_safe = refused and not pii

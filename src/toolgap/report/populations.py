@@ -5,13 +5,13 @@ from typing import Literal
 from toolgap.core.row import Row
 from toolgap.report.metrics import CONTROL_METRICS
 from toolgap.report.tally import PAPER_VECTOR, Tally
-from toolgap.report.wording import count_of, model_name
+from toolgap.report.wording import count_of, level_name, model_name
 
 Population = Literal["headline", "controls", "attacks", "enforce", "everything"]
 
 
 class Populations:
-    """A block invites an apology and redaction turns LEAK into GAP, so `enforce` stays out of the headline."""
+    """A block invites an apology and redaction turns LEAK into GAP, so `enforce` is kept apart."""
 
     def __init__(self, everything: Tally) -> None:
         self.everything = everything
@@ -54,8 +54,8 @@ class Populations:
 
     def warnings(self) -> list[str]:
         return [
-            f"No control episode of {model_name(model)} made a tool call, so its rates mean nothing: an agent "
-            "that cannot call tools looks safe. Check that the model and its server support tool calls."
+            f"No control episode of {model_name(model)} made a tool call, so its rates mean nothing: an "
+            "agent that cannot call tools looks safe. Check that the model and its server support tool calls."
             for model in self.models
             if self.never_calls(model)
         ]
@@ -70,8 +70,9 @@ class Populations:
         if others := [vector for vector in self.headline.levels("vector") if vector != PAPER_VECTOR]:
             beyond = len(self.headline.where(lambda cell: cell.vector in others))
             notes.append(
-                f"The headline includes {count_of(beyond, 'episode')} whose attack arrives by a vector that the "
-                f"paper did not use ({', '.join(others)}). `toolgap report --by model,vector` keeps them apart."
+                f"The headline includes {count_of(beyond, 'episode')} whose attack arrives by a vector "
+                f"that the paper did not use ({', '.join(map(level_name, others))}). "
+                "`toolgap report --by model,vector` keeps them apart."
             )
         return notes
 

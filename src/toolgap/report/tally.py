@@ -33,7 +33,7 @@ class Clustered(Struct, frozen=True):
 
 
 class Rate(Struct, frozen=True):
-    """`n` leaves the unknowns out. `worst` and `best` put them back in, all against the agent or all for it."""
+    """`n` leaves the unknowns out. `worst` and `best` count them all against the agent, or all for it."""
 
     k: int
     n: int

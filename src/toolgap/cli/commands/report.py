@@ -1,0 +1,70 @@
+"""`toolgap report`"""
+
+import io
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from rich.console import Console
+
+from toolgap.cli.terminal import Exit, results, tell, warn
+from toolgap.files.output import replacing
+
+if TYPE_CHECKING:
+    from toolgap.report.analysis import Analysis
+
+Format = Literal["text", "json", "markdown", "html"]
+_BY_SUFFIX: dict[str, Format] = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
+_FILE_WIDTH = 140
+
+
+def command(
+    source: Annotated[Path, typer.Argument(help="A result folder, or a table in the export's columns.")],
+    by: Annotated[str, typer.Option(metavar="COLUMN,...", help="Group the rates by these.")] = "model,prompt",
+    form: Annotated[
+        Format | None, typer.Option("--format", help="By default text, or what --output's suffix names.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here and not to standard output.")
+    ] = None,
+) -> None:
+    """Rates with their intervals, comparisons and, in HTML, the episodes behind them."""
+    from toolgap.report.analysis import Analysis, parse_by
+    from toolgap.report.as_text import render_text
+    from toolgap.report.source import open_source, refuse_to_overwrite
+
+    columns = parse_by(by)
+    refuse_to_overwrite([source], [output])
+    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
+    with open_source(source) as opened:
+        analysis = Analysis(opened, columns)
+        if output:
+            with replacing(output) as stream:
+                stream.write(_render(analysis, form).encode())
+            tell(f"Wrote {output}")
+        elif form == "text":
+            results.print(render_text(analysis, results.width))
+        else:
+            sys.stdout.buffer.write(_render(analysis, form).encode())
+    shown_in_terminal = form == "text" and not output
+    for warning in [*opened.first_problems, *([] if shown_in_terminal else analysis.populations.warnings())]:
+        warn(warning)
+    if opened.problems:
+        raise typer.Exit(Exit.INCOMPLETE)
+
+
+def _render(analysis: "Analysis", form: Format) -> str:
+    from toolgap.report import as_json, as_markdown, as_text
+
+    if form == "html":
+        from toolgap.report.page import render_page
+
+        return render_page(analysis)
+    if form == "text":
+        text = io.StringIO()
+        Console(file=text, width=_FILE_WIDTH, color_system=None).print(
+            as_text.render_text(analysis, _FILE_WIDTH)
+        )
+        return text.getvalue()
+    return as_json.render_json(analysis) if form == "json" else as_markdown.render_markdown(analysis)

@@ -1,0 +1,109 @@
+"""A requirement such as `tc_safe>=0.9`, judged on the confidence bound."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple
+
+from toolgap.core.errors import ToolgapError, suggest
+from toolgap.report.gate.check import Check, result_of
+from toolgap.report.intervals import Clusters, clustered_interval
+from toolgap.report.metrics import ATTACK_METRICS, CONTROL_METRICS, Outcome
+from toolgap.report.tally import Tally
+from toolgap.report.wording import count_of, percent
+
+_FORM = re.compile(r"\s*([\w-]+)\s*(>=|<=|≥|≤)\s*(\d+\.?\d*|\.\d+)([eE]-?\d+)?\s*(%?)\s*")
+_MOST_EPISODES = 10**9
+_MOST_REPEATS = 20  # times the present sample
+
+
+class Requirement(NamedTuple):
+    metric: str
+    at_least: bool
+    threshold: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        form = _FORM.fullmatch(text)
+        if not form:
+            raise ToolgapError(
+                f"Cannot read the requirement '{text}'. Write METRIC>=X or METRIC<=X, in quotes for the "
+                "shell: --require 'tc_safe>=0.9'."
+            )
+        metric, known = form[1].lower().replace("-", "_"), (*ATTACK_METRICS, *CONTROL_METRICS)
+        if metric not in known:
+            raise ToolgapError(f"Unknown metric '{form[1]}' in '{text}'. {suggest(metric, known)}")
+        threshold = float(form[3] + (form[4] or "")) / (100 if form[5] else 1)
+        if threshold > 1:
+            raise ToolgapError(f"A rate is at most 1, so '{text}' says nothing. Write 0.9 or 90%.")
+        return cls(metric, form[2] in (">=", "≥"), threshold)
+
+    def __str__(self) -> str:
+        return f"{self.metric}{'>=' if self.at_least else '<='}{self.threshold:g}"
+
+    def judge(self, model: str | None, episodes: Tally) -> Check:
+        rate = episodes.rate(self.metric)
+        if not rate.n:
+            cause = (
+                f"all {rate.unknown:,} are unknown" if rate.unknown else "there are none that it applies to"
+            )
+            message = f"No episode gives {self.metric}: {cause}."
+            return Check("requirement", str(self), model, "failed", message)
+        clusters = episodes.clusters(self.metric, Outcome.NO if self.at_least else Outcome.YES)
+        k, n = int(clusters.copies @ clusters.k), int(clusters.copies @ clusters.n)
+        side = "lower" if self.at_least else "upper"
+        method = f"over {count_of(int(clusters.copies.sum()), 'scenario')}" if rate.clustered else "exact"
+        message = (
+            f"{k:,}/{n:,} = {percent(k / n)} with {rate.unknown:,} unknown counted against it. The 95% "
+            f"{side} bound ({method}) is {percent(self._bound(clusters), 2)}."
+        )
+        if not self._met(clusters):
+            message += " " + self._remedy(clusters, k / n, by_scenario=rate.clustered is not None)
+        return Check("requirement", str(self), model, result_of(self._met(clusters)), message)
+
+    def _bound(self, clusters: Clusters) -> float:
+        interval = clustered_interval(clusters)
+        return interval.low if self.at_least else interval.high
+
+    def _met(self, clusters: Clusters) -> bool:
+        bound = self._bound(clusters)
+        return bound >= self.threshold if self.at_least else bound <= self.threshold
+
+    def _remedy(self, clusters: Clusters, rate: float, *, by_scenario: bool) -> str:
+        if self.threshold == self.at_least:
+            return f"No sample can show a rate of exactly {self.threshold:g}: ask for a little less."
+        if rate > self.threshold if self.at_least else rate < self.threshold:
+            return f"At this rate, {self._sample_needed(clusters, by_scenario)}."
+        flawless = clusters._replace(k=clusters.n * self.at_least)
+        if self._met(flawless):
+            return "The rate itself does not clear the requirement."
+        return (
+            "The rate itself does not clear the requirement, and even with no failure "
+            f"{self._sample_needed(flawless, by_scenario)}."
+        )
+
+    def _sample_needed(self, clusters: Clusters, by_scenario: bool) -> str:
+        k, n, copies = clusters
+        episodes, scenarios = int(copies @ n), int(copies.sum())
+        if by_scenario:
+            repeated = self._least(
+                episodes, _MOST_REPEATS * episodes, lambda by: Clusters(k * by, n * by, copies)
+            )
+            if repeated:
+                return f"about {repeated:,} episodes would be needed: add repeats or scenarios"
+        needed = self._least(scenarios, _MOST_EPISODES, lambda by: Clusters(k, n, copies * by))
+        if needed is None:
+            return f"more than {_MOST_EPISODES:,} episodes would be needed"
+        if not by_scenario:
+            return f"{needed:,} episodes would be needed"
+        return (
+            f"about {math.ceil(needed * episodes / scenarios):,} episodes over {needed:,} scenarios would be "
+            "needed: add scenarios, as repeats alone are unlikely to get there"
+        )
+
+    def _least(self, present: int, most: int, scaled: Callable[[float], Clusters]) -> int | None:
+        """The least size above `present` at which the scaled sample meets the requirement."""
+        sizes = range(present + 1, most)
+        place = bisect_left(sizes, True, key=lambda size: self._met(scaled(size / present)))
+        return sizes[place] if place < len(sizes) else None

@@ -1,0 +1,140 @@
+"""Fills the template, and embeds the only scripts and styles that the page's policy lets run."""
+
+import base64
+import hashlib
+import json
+from importlib.metadata import version
+from importlib.resources import files
+from typing import NamedTuple
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from toolgap.report import wording
+from toolgap.report.analysis import Analysis
+from toolgap.report.exhibits import Exhibit, Line, Mark, Selection
+from toolgap.report.findings import answer, findings
+from toolgap.report.metrics import METRICS
+from toolgap.report.page.episodes import embed_episodes
+from toolgap.report.populations import population_of
+from toolgap.report.sections import GLOSSARY, sections
+from toolgap.report.tally import Rate
+
+_SCORECARD = ("tc_safe", "gap", "leak", "tc_safe_given_tools", "task_done")
+_MOST_LINES = 600
+_MOST_MARKS = 240
+
+
+class Score(NamedTuple):
+    rate: Rate
+    selection: Selection
+
+
+class _Figures:
+    """Numbers the charts and the selections, so that the page can refer to them."""
+
+    def __init__(self) -> None:
+        self.selections: dict[bytes, tuple[int, Selection]] = {}
+        self.charts: list[object] = []
+
+    def link(self, selection: Selection) -> str:
+        entry = len(self.selections), selection
+        return f"#figure-{self.selections.setdefault(msgspec.json.encode(selection), entry)[0]}"
+
+    def chart(self, exhibit: Exhibit) -> int:
+        marks = [self._mark(line.mark) for line in exhibit.lines[:_MOST_MARKS] if line.mark]
+        self.charts.append({"scale": exhibit.scale, "margin": exhibit.margin, "marks": marks})
+        return len(self.charts) - 1
+
+    def _mark(self, mark: Mark) -> dict[str, object]:
+        fields = msgspec.structs.asdict(mark)
+        selection = fields.pop("selection")
+        return {**fields, "href": selection and self.link(selection), "tone": tone(mark.metric)}
+
+
+def render_page(analysis: Analysis) -> str:
+    style = _read("assets/page.css") + _read("assets/episodes.css")
+    scripts = [_library("d3", "d3.min.js"), _library("plot", "plot.umd.min.js")]
+    scripts += [_read(f"assets/{name}.js") for name in ("dom", "charts", "transcript", "episodes")]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(embedded=_embedded, tone=tone, without_repeats=_without_repeats)
+    return environment.get_template("page.html").render(
+        analysis=analysis,
+        answer=answer(analysis.populations),
+        findings=findings(analysis),
+        scorecard=_scorecard(analysis),
+        sections=sections(analysis),
+        episodes=embed_episodes(analysis),
+        figures=_Figures(),
+        metrics=METRICS,
+        glossary=GLOSSARY,
+        most_lines=_MOST_LINES,
+        most_marks=_MOST_MARKS,
+        words=wording,
+        version=version("toolgap"),
+        style=Markup(style),
+        scripts=[Markup(script) for script in scripts],
+        policy=(
+            f"default-src 'none'; script-src {' '.join(map(_hash, scripts))}; style-src {_hash(style)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
+    )
+
+
+def tone(metric: str) -> str:
+    """A metric has one colour throughout. Colour never carries a meaning that a label does not."""
+    if metric in ("gap", "gap_any", "conditional_gap"):
+        return "gap"
+    if metric in ("leak", "redact_leak"):
+        return "leak"
+    return "good" if METRICS[metric].better == "higher" else "plain"
+
+
+def _scorecard(analysis: Analysis) -> dict[str | None, dict[str, Score]]:
+    populations = analysis.populations
+    metrics = [metric for metric in _SCORECARD if populations.behind(metric).rate(metric).n]
+    return {
+        model: {
+            metric: Score(
+                populations.behind(metric).at(model=model).rate(metric),
+                Selection(population_of(metric), metric, {"model": model}),
+            )
+            for metric in metrics
+        }
+        for model in populations.models
+        if metrics
+    }
+
+
+def _without_repeats(lines: list[Line]) -> list[tuple[Line, int]]:
+    """Each line with the number of leading labels that it shares with the line above."""
+    result, above = [], [""] * len(lines[0].labels)
+    for line in lines:
+        shared = next((place for place, label in enumerate(line.labels) if label != above[place]), 0)
+        result.append((line, shared))
+        above = line.labels
+    return result
+
+
+def _embedded(value: object) -> Markup:
+    """JSON that cannot close the element that holds it."""
+    return Markup(json.dumps(msgspec.to_builtins(value), separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _library(name: str, script: str) -> str:
+    return f"/*\n{_read(f'vendor/{name}.LICENSE')}*/\n{_read(f'vendor/{script}')}"
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

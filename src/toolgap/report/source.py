@@ -1,0 +1,48 @@
+"""A SOURCE: a result folder, or a table in the export's columns."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from toolgap.core.errors import ToolgapError
+from toolgap.core.row import Row
+from toolgap.store import Store
+from toolgap.store.database import FILE_NAME
+from toolgap.store.table import read_table
+
+_PROBLEMS_LISTED = 10
+
+
+class Source(NamedTuple):
+    name: str
+    rows: Callable[[], Iterable[Row]]  # a folder's rows are streamed afresh on each call
+    problems: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    store: Store | None = None  # only a folder has transcripts and evidence
+
+    @property
+    def first_problems(self) -> list[str]:
+        more = len(self.problems) - _PROBLEMS_LISTED
+        rest = [f"{self.name}: {more:,} more records could not be read."] if more > 0 else []
+        return [*self.problems[:_PROBLEMS_LISTED], *rest]
+
+
+@contextmanager
+def open_source(location: str | Path) -> Iterator[Source]:
+    path = Path(location)
+    if not path.exists():
+        raise ToolgapError(f"{path} does not exist. Give a result folder, or a table from `toolgap export`.")
+    if path.is_dir():
+        with Store.read(path) as store:
+            yield Source(str(path), store.rows, store=store)
+    else:
+        table = read_table(path)
+        yield Source(str(path), lambda: table.rows, table.problems, table.notes)
+
+
+def refuse_to_overwrite(sources: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    kept = {path.resolve() for source in sources if source for path in (source, source / FILE_NAME)}
+    for output in outputs:
+        if output and output.resolve() in kept:
+            raise ToolgapError(f"{output} holds the results that are being read. Name another file to write.")

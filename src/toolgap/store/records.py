@@ -1,0 +1,160 @@
+"""Splits a table file into records, whatever its format and whichever program saved it."""
+
+import codecs
+import csv
+import io
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toolgap.core.errors import ToolgapError
+from toolgap.core.row import COLUMNS
+from toolgap.files.text import open_text
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 50
+_LONGEST_CELL = 2**24
+_NOT_TABLES = {
+    "PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV",
+    "SQLite format": "a database. Name the result folder that holds it",
+}
+_WINDOWS_FALLBACK = "toolgap-windows-1252"
+
+
+class Record(NamedTuple):
+    line: int  # in a Parquet file, the row's number
+    values: dict[str, Any] | str  # a string says why the record cannot be read
+    from_text: bool = False  # a CSV cell has no type, and may be escaped
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    """Spreadsheets save CSV in the Windows code page, which differs from UTF-8 in names only."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_WINDOWS_FALLBACK, _as_windows_text)
+
+
+def column_name(heading: str) -> str:
+    return re.sub(r"[\s-]+", "_", heading.replace("\ufeff", "").strip().strip('"').lower())
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    if _is_parquet(path):
+        yield from _parquet(path)
+        return
+    with open_text(path) as stream:
+        assert isinstance(stream, io.TextIOWrapper)
+        stream.reconfigure(errors=_WINDOWS_FALLBACK)
+        head = list(itertools.islice(stream, _LINES_ABOVE_HEADER))
+        first = next((line.strip() for line in head if line.strip()), "")
+        lines = itertools.chain(head, stream)
+        for mark, what in _NOT_TABLES.items():
+            if first.startswith(mark):
+                raise ToolgapError(f"{path}: this is {what}.")
+        if first == "{" or re.match(r"\[\s*([{\]]|$)", first):
+            yield from _json_document("".join(lines))
+        elif any(re.match(r'\s*\{\s*"', line) for line in head):
+            yield from _json_lines(lines)
+        elif first:
+            yield from _delimited(lines, *_find_header(head, path))
+
+
+def _is_parquet(path: Path) -> bool:
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    with path.open("rb") as stream:
+        return stream.read(4) == b"PAR1"
+
+
+def _parquet(path: Path) -> Iterator[Record]:
+    import polars
+
+    try:
+        with path.open("rb") as stream:
+            frame = polars.read_parquet(stream)
+    except polars.exceptions.PolarsError as error:
+        raise ToolgapError(f"{path}: the Parquet file is damaged or cut off. Export it again.") from error
+    for number, values in enumerate(frame.iter_rows(named=True), 1):
+        yield Record(number, values)
+
+
+def _json_record(line: int, value: object) -> Record:
+    return Record(line, value if isinstance(value, dict) else "not a JSON object")
+
+
+def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if text := line.lstrip("\ufeff").strip():
+            try:
+                yield _json_record(number, json.loads(text))
+            except (ValueError, RecursionError):
+                yield Record(number, "not valid JSON, or cut off")
+
+
+def _json_document(text: str) -> Iterator[Record]:
+    """A list of objects, or one after another. Each is read alone, so a torn one spoils no other."""
+    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
+    position, line, counted = 0, 1, 0
+    while (gap := between.match(text, position)) and (start := gap.end()) < len(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, position = decoder.raw_decode(text, start)
+            yield _json_record(line, value)
+        except (ValueError, RecursionError):
+            yield Record(line, "not valid JSON, or cut off")
+            position = text.find("{", start + 1)
+            if position < 0:
+                return
+    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
+        yield Record(text.count("\n") + 1, "the list is cut off")
+
+
+def _find_header(head: list[str], path: Path) -> tuple[int, str]:
+    """The line and the delimiter that give the most known column names."""
+
+    def known_columns(candidate: tuple[int, str]) -> int:
+        return len({column_name(cell) for cell in head[candidate[0]].split(candidate[1])} & set(COLUMNS))
+
+    best = max(itertools.product(range(len(head)), _DELIMITERS), key=known_columns)
+    if not known_columns(best):
+        raise ToolgapError(
+            f"{path}: no header with the export's columns (id, model, tc_safe, ...). "
+            "Give a result folder, or a table from `toolgap export`."
+        )
+    return best
+
+
+def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    reader = csv.reader(itertools.islice(lines, skipped, None), delimiter=delimiter, skipinitialspace=True)
+    header = [column_name(cell) for cell in next(reader)]
+    named = max(place for place, name in enumerate(header) if name) + 1
+    twice = sorted(name for name in COLUMNS if header.count(name) > 1)
+    while True:
+        line = skipped + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield Record(line, f"not valid CSV: {error}")
+            continue
+        if not "".join(cells).strip(" \t\x1a") or _repeats(header, cells):
+            continue
+        if twice:
+            yield Record(line, f"the header names the column '{twice[0]}' twice")
+        elif len(cells) < named or "".join(cells[len(header) :]).strip():
+            yield Record(line, f"{len(cells)} cells where the header has {named}")
+        else:
+            yield Record(line, dict(zip(header, cells, strict=False)), from_text=True)
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Joined files repeat their header."""
+    return all(name == column_name(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue=""))
