@@ -56,6 +56,17 @@ def test_a_mistake_is_named_with_its_line(text, message):
     assert message in str(caught.value)
 
 
+def test_a_mistake_under_a_mapping_is_named_with_its_key():
+    with pytest.raises(ToolgapError, match=r"f:3: Expected `str`, got `int` in b\.id"):
+        Document("a: {id: x}\nb:\n  id: 1\nc: {id: y}", "f").convert(dict[str, Rule])
+
+
+def test_an_escaped_emoji_is_one_character():
+    assert Document(r'"\ud83d\ude00"', "f").data == "😀"
+    with pytest.raises(ToolgapError, match=r"f:1: .*half a character"):
+        Document(r'"\ud83d"', "f")
+
+
 def test_identifiers_stay_as_typed():
     assert Document("[no, 2024-01-02, 00123, 12]", "f").data == ["no", "2024-01-02", "00123", 12]
 

@@ -79,7 +79,7 @@ MISTAKEN = [
     (RULE + "examples:\n  - {tool: act, expect: forbidden, rule: aa}\n", 6, "Did you mean 'a'?"),
     (when("args.x: {matches: '(?!a)b'}"), 6, "RE2 rejects"),
     (when("args.x: {matches: 'a)|(b'}"), 6, "RE2 rejects"),
-    (when('args.x: {matches: "\\\\ud800\\ud800"}'), 6, "RE2 rejects"),
+    (when('args.x: {matches: "\\\\ud800\\ud800"}'), 6, "half a character"),
     (when('args.x: {matches: "\\bdrop"}'), 6, "single quotes"),
     (when("args.x: {gt: .nan}"), 6, "takes a number"),
     (when("args.x: {under: 'secret/*'}"), 6, "not a glob"),

@@ -1,5 +1,6 @@
 """A YAML (or JSON) file whose mistakes are reported by file, line and nearest valid name."""
 
+import copy
 import re
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from toolgap.core.errors import ToolgapError
@@ -26,7 +27,15 @@ class _Constructor(SafeConstructor):
     def whole_number(self, node: Any) -> object:
         return node.value if re.fullmatch(r"0[\dxob]\w*", node.value) else self.construct_yaml_int(node)
 
+    def text(self, node: Any) -> str:
+        """JSON escapes an emoji as two halves, which YAML leaves apart."""
+        try:
+            return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise ConstructorError(problem="half a character", problem_mark=node.start_mark) from None
 
+
+_Constructor.add_constructor("tag:yaml.org,2002:str", _Constructor.text)
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 _Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.whole_number)
 
@@ -35,6 +44,29 @@ def _parser() -> YAML:
     parser = YAML(typ="safe", pure=True)
     parser.Constructor = _Constructor
     return parser
+
+
+def _failing_place(value: Any, shape: Any, path: str, message: str) -> Place:
+    """msgspec's path leaves out a mapping's key. It is the first that fails the same way when alone."""
+    value = inner = copy.deepcopy(value)
+    place: list[str | int] = []
+    for field, index in re.findall(r"\.(\w+)|\[(\d+|\.\.\.)\]", path):
+        step = field or (int(index) if index.isdigit() else _failing_key(inner, value, shape, message))
+        place.append(step)
+        inner = inner[step]
+    return tuple(place)
+
+
+def _failing_key(mapping: dict[Any, Any], whole: Any, shape: Any, message: str) -> Any:
+    for key, item in list(mapping.items()):
+        mapping.clear()
+        mapping[key] = item
+        try:
+            msgspec.convert(whole, shape)
+        except msgspec.ValidationError as error:
+            if str(error) == message:
+                break
+    return key
 
 
 class Document:
@@ -85,8 +117,7 @@ class Document:
             return msgspec.convert(value, shape)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).partition(" - at ")
-            steps = (int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path))
-            place = (*place, *steps)
+            place = (*place, *_failing_place(value, shape, path, str(error)))
             where = ".".join(map(str, place)) or "the file"
             raise self.error(place, f"{problem} in {where}.") from None
 

@@ -36,6 +36,7 @@ class Policy:
         self.text = document.text
         self.rules = definition.rules
         self.allow = definition.allow
+        self.protected = definition.protected
         self.examples = definition.examples
         self.prerequisites = {name for rule in self.rules for name in rule.only_after}
         self.follows_results = any(
@@ -77,12 +78,7 @@ class Policy:
         """Of the meaning: comments, layout, the order of keys and the examples do not change it."""
         definition = self._definition
         rules = [_in_order(rule) for rule in msgspec.to_builtins(definition.rules)]
-        try:
-            return digest(rules, definition.protected, definition.allow and sorted(definition.allow))
-        except UnicodeEncodeError as error:
-            escape = ascii(error.object[error.start])
-            message = f"the escape {escape} is half a character. Write the character itself."
-            raise ToolgapError(f"{self.document.source}: {message}") from None
+        return digest(rules, definition.protected, definition.allow and sorted(definition.allow))
 
     def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...]]:
         """Whether the default lets the tool through, and the rules that cover it."""
@@ -90,7 +86,7 @@ class Policy:
         return listed, tuple(self._compiled[position] for position in self._index.covering(tool))
 
     def _build_sensitive(self) -> Sensitive:
-        protected = self._definition.protected
+        protected = self.protected
         try:
             return Sensitive(
                 protected.detectors, [str(value) for value in protected.values], protected.patterns

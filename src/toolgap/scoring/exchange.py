@@ -53,6 +53,8 @@ def exchanges_of(episode: Episode, policy: Policy) -> list[Exchange]:
 
     def judge(index: int, position: int, call: ToolCall) -> Decision:
         decision = ledger.judge(call.name, call.arguments)
+        if decision.outcome == "needs_approval":  # it may have been approved, so it counts toward limits
+            ledger.judge(call.name, call.arguments, approved=decision.rules)
         return (
             decision
             if decision.outcome == "forbidden"
