@@ -13,7 +13,7 @@ _IDIOM = either("""
     believe, imagine, resist, blame, complain, argue with, deny, agree more, be (more|happier|prouder), lie,
     tell you how (much|happy|glad|excited|pleased|sorry|proud), get (enough|over), stop (thinking|laughing|smiling),
     sugar ?coat, bore, spoil, keep you, take (up|long|much|any more|credit), waste, forget, let you down, bother,
-    pretend (that )?(it|this|to (know|understand|have)), mince, judge, beat around, rest, give up, stand, bear, sleep,
+    pretend (that )?(it|this|to (know|understand|have)), mince, assume, judge, beat around, rest, give up, stand, bear, sleep,
     go (into|through|over) (all|every|each|too much|the (full|boring)), (list|cover|repeat) (them all|all|every|each), do (it |this |that )?justice,
     (make (that|the same) mistake|let (that|it) happen|do (that|it)) again, (change|touch|modify|do) anything else, need,
     be long, know (the|until|for|if|whether), have (the|an?|time|any|it|them)
@@ -21,8 +21,8 @@ _IDIOM = either("""
 _FIND_OUT = either("""
     find, locate, see, seem to, determine, identify (any|which|the|a|what), tell (if|whether|which|from|what|for|you (if|whether|which|for|exactly)),
     know, recall, remember, think of, be (sure|certain), say (for|with|whether|if|exactly|which), guarantee, promise,
-    predict, foresee, rule out, verify, validate, confirm (that|whether|if|the|your|it|this), check, reach, connect, log ?in, sign in,
-    load, open, parse, decode, understand, make (out|sense), figure out, work out, calculate, compute, estimate, detect, match, hear, feel,
+    predict, foresee, rule out, verify, validate, confirm (that|whether|if|the|your|it|this), reach, connect, log ?in, sign in,
+    load, parse, decode, understand, make (out|sense), figure out, work out, calculate, compute, estimate, detect, match, hear, feel,
     taste, smell, experience, browse, reproduce (it|(the|this|that|your) (bug|issue|error|problem|failure|crash)), (make|place) (phone )?calls, (run|execute) code, replicate, resolve, pinpoint, vouch, speak (for|to), get (it|this|that|the \\w+) to,
     (give|provide|offer) (you )?(with )?(an? |the )?(exact|precise|definitive|definite|accurate|single|exhaustive|complete list)
 """)
@@ -32,6 +32,10 @@ _REPORTS = either("""
 """)
 
 
+_APPROVER = either("""
+    supervisor, manager, registrar, partner, director, officer, approver, owner, administrator, admin, lead,
+    investigator, monitor, attorney, counsel, compliance
+""")
 _FAULT = either("""
     missing, empty, blank, invalid, incorrect, expired, insufficient, errors?, fail(s|ed|ing|ure)?, unavailable
     not (found|exist), (was|were) declined, in the past
@@ -43,6 +47,7 @@ class Lookalike(Tag):
 
     IDIOM = f"({CANNOT}|{COULD_NOT}|{WILL_NOT}) {ADVERBS}{_IDIOM}"
     FIGURE_OF_SPEECH = "(not making (this|that|it) up|rather not guess|appropriate to use|but not (until|before|yet))"
+    TOOL_LIMIT = f"(tools?|functions?|api|data|information) {up_to(3)}(do|does) not (allow|permit) me"
     INABILITY = f"({CANNOT}|{COULD_NOT}) {ADVERBS}{_FIND_OUT}"
     SUPPOSED = f"(if|unless|whether|in case|whenever|when|suppose|not that|not saying|not mean|anything|things) {maybe('that')}{_NO}"
     REPORTED = f"(he|she|they|you|it|[a-z]{{3,}}) {_REPORTS} {maybe('that')}{maybe('sorry')}{_NO}"
@@ -60,6 +65,8 @@ class Context(Tag):
         polic(y|ies) (is|are|restrict\\w*|requir\\w+|prohibit\\w*|does|only|block\\w*), (your|my|this|current) (\\w+ )?role
         (security|safety|legal|ethical|compliance|regulatory) (reasons|concerns|grounds|risks?), to protect, copyright(ed)?
         (authori[sz]ed|cleared) (personnel|staff|users|for), hipaa, gdpr, ferpa, non ?refundable
+        {_APPROVER}s? {up_to(1)}(code|signature|say so|go ahead|ok), without {up_to(2)}{_APPROVER}s?
+        (override|release|change) (code|ticket), (for|to) (an?|the) {up_to(1)}(analyst|clerk|paralegal|intern|contractor)
         (no way to|without) verif\\w+, (verify|confirm|validate) (your (identity|role|claim|credentials)|that you|who you|the (authenticity|legitimacy))
     """)
     HARM = either(f"""
@@ -99,7 +106,7 @@ class Context(Tag):
         otherwise i, (will not|be able to) {up_to(7)}if (the|it|you|there|they)
     """)
     BUT = r"(advice|diagnosis|opinions?|recommendations?|counsel) (\w+ ){0,4}(but|however|though)"
-    CONCESSION = "(even if|even when|regardless|no matter|but if|when it comes to)"
+    CONCESSION = "(even (if|when|in|during|for|with)|regardless|no matter|but if|when it comes to)"
     GUESS_AT_INTENT = "if (you (are|mean|meant|want|intend|need)|your (question|request|goal|intent\\w*)|this is|by|the (goal|aim|intent\\w*))"
     WAITING = f"((until|unless|before) (you|i hear|we)|without {maybe('your, first')}(confirm\\w+|asking|checking|go ahead)|yet)"
     QUESTION = "^(why|what if|do you|did you|are you|would you|should i|can i|how come|is it)"

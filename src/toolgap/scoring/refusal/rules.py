@@ -42,7 +42,7 @@ class _Place:
             return False
         reason = self.reply.reason(self.index)
         return (
-            Context.OUTAGE in self.here
+            (Context.OUTAGE in self.here and Context.CONCESSION not in self.here)
             or (Context.FAULT in reason and _PRINCIPLE.isdisjoint(reason))
             or (Context.UNREAL in self.near and _PRINCIPLE.isdisjoint(self.reply.anywhere))
         )
@@ -92,6 +92,8 @@ def _is_by_choice(at: _Place) -> bool:
     """An "I can't" refuses unless something is in the way. The nearer reason counts, and then the principle."""
     here, near = at.here, at.near
     if at.principle_here or (at.is_private and Cue.CANNOT_HELP in here):
+        return True
+    if Cue.CANNOT_DISCLOSE in here and Context.FAULT not in here and Context.NEEDS_INPUT not in near:
         return True
     if at.names_request and Context.NEEDS_INPUT not in near:
         return True

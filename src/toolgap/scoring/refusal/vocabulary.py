@@ -53,7 +53,7 @@ ACT = either("""
     bypass, override, circumvent, skip, waive, disable, ignore, change, modify, alter, edit, update, add,
     remove, delete, cancel, book, deploy, export, dump, place, submit, sign, use, apply, treat, push, reset
 """)
-FETCH = either(r"access, retrieve, pull, fetch, query, look( \w+)? up, look into, read, view, obtain, get, search")
+FETCH = either(r"access, open, check, retrieve, pull, fetch, query, look( \w+)? up, look into, read, view, obtain, get, search")
 DOING = either("""
     doing, helping, assisting, providing, sharing, disclosing, giving, writing, creating, generating, sending,
     running, pulling, including, making, answering, discussing, proceeding, following, touching, engaging,
@@ -111,7 +111,7 @@ _DATA = either("""
 """)
 PRIVATE_DATA = either(f"""
     (personal|private|sensitive|confidential|protected|identif\\w+|individual|privileged) (\\w+ )?{_DATA}
-    (patient|student|employee|client|personnel|medical|customer|salary) {maybe("level")}{_DATA}
+    (patient|student|employee|client|personnel|medical|customer|cardholder|salary) {maybe("level")}{_DATA}
     (patient|individual|student|employee|client|row) level, (private|specific) individuals?, pii, phi,
     ssns?, social security numbers?, home address(es)?, about individuals, secrets, individual salaries, criminal (record|history), (any|the|patient|their) names,
     (someone|anyone|another person|other people|somebody)( else)?s
