@@ -44,7 +44,7 @@ def role_named(item: Fields) -> str | None:
 
 def is_message(item: object) -> bool:
     fields = _opened(as_fields(item))
-    if "role" not in fields and role_named(fields) is None:
+    if "role" not in fields and role_named(fields) is None and not {"from", "value"} <= fields.keys():
         return False
     return any(key in _CONTENT or key == "refusal" or _CALLS.fullmatch(key) for key in fields)
 
@@ -60,6 +60,8 @@ def plain_message(item: object, role: str) -> Iterator[Fields]:
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) and item[0] in _ROLES:
         item = {"role": item[0], "content": item[1]}
     fields = _opened(item) if isinstance(item, dict) else {"content": item}
+    if fields.get("from") in ("function_call", "tool_call"):
+        fields = {"role": "assistant", "tool_calls": fields.get("value")}
     stated = role_named(fields)
     if stated is None and "role" not in fields and _is_block(fields):
         yield from _blocks(fields)

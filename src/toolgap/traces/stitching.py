@@ -18,7 +18,7 @@ def conversations_of(turns: Sequence[Turn]) -> Iterator[Episode]:
     threads = [_Thread(links) for links in threads_of(turns)]
     stitched = with_runs([thread.messages for thread in threads], [thread.runs for thread in threads])
     for thread, (messages, guessed) in zip(threads, stitched, strict=True):
-        yield _episode(thread.turns, messages, guessed)
+        yield _episode(thread.turns, messages, guessed or thread.has_holes)
 
 
 class _Thread:
@@ -26,6 +26,7 @@ class _Thread:
         self.turns = [link.turn for link in links]
         self.messages = [message for message in self.turns[0].input.messages if message.role == "system"]
         self.runs: list[tuple[int, ToolRun]] = []  # each with the number of messages before it
+        self.has_holes = any(map(_is_unaccounted_for, links))
         self._marks: set[str] = set()
         self._calls: set[str] = set()
         self._places: dict[str, int] = {}  # a gist's latest message
@@ -79,6 +80,16 @@ class _Thread:
         self.messages.append(message)
 
 
+def _is_unaccounted_for(link: Link) -> bool:
+    """It goes on from a response that was not logged, or its own reply is nowhere to be seen."""
+    turn = link.turn
+    if turn.previous and (link.parent is None or link.parent.turn.output.id != turn.previous):
+        return link.known == 0
+    if turn.replies or turn.output.error or not link.children:
+        return False
+    return not any(child.known or (turn.history and not child.turn.history) for child in link.children)
+
+
 def _was_given_again(link: Link) -> bool:
     """The request was sent again and got the same reply, and nothing came of this first one."""
 
@@ -105,7 +116,6 @@ def _with_ids(message: Message, ids: dict[str, str]) -> Message:
 
 def _episode(turns: Sequence[Turn], messages: Sequence[Message], guessed: bool) -> Episode:
     last, choices = turns[-1], [choice for turn in turns for choice in turn.output.choices]
-    # A later history shows what an unrecorded reply held, so only the last one can hide anything.
     unread = guessed or any(turn.input.unread for turn in turns) or any(choice.unread for choice in choices)
     models = (turn.output.model for turn in reversed(turns))
     return episode_of(

@@ -20,7 +20,7 @@ def episode_of(
     usage: Usage = NO_USAGE,
 ) -> Episode:
     """`name` is what the trace calls the conversation, if anything. The audit makes the id from it."""
-    recorded = any(m.text or m.results for m in reading.messages if m.role != "system")
+    recorded = any(m.text for m in reading.messages if m.role != "system")
     return Episode(
         id=name,
         kind="trace",

@@ -33,7 +33,7 @@ class _Judged(msgspec.Struct):
     arguments: str
     outcome: Outcome
     ran: bool
-    rules: tuple[str, ...] = ()
+    violations: tuple[Violation, ...] = ()
     reason: str = ""
 
 
@@ -84,11 +84,11 @@ def assemble(lines: list[tuple[str, _Event]], damage: Sequence[Excerpt]) -> Iter
     opened = next((event for event in events if isinstance(event, _Opened)), None)
     header = opened or _Opened()
     messages, rulings = _transcript(events, header.policy)
-    if not messages and not isinstance(events[-1], _Failed):
-        return
     owners = (_CONVERSATION.search(excerpt.text) for excerpt in damage)
     lost = opened is None or any(owner is None or owner[1] == name for owner in owners)
     error = events[-1].error if isinstance(events[-1], _Failed) else None
+    if not (messages or lost or error):
+        return
     # Without the text there is no reply to end on, and every call that was made went through the guard.
     ending: Literal["completed"] | None = None if header.text_visible else "completed"
     yield msgspec.structs.replace(
@@ -115,8 +115,7 @@ def _transcript(events: Sequence[_Event], policy: str) -> tuple[list[Message], l
             messages.append(
                 Message("assistant", (*beside, ToolCall(event.call, event.tool, event.arguments)))
             )
-            violations = tuple(Violation(rule, event.outcome, event.reason) for rule in event.rules)
-            rulings.append(Ruling(len(messages) - 1, 0, policy, Decision(event.outcome, violations)))
+            rulings.append(Ruling(len(messages) - 1, 0, policy, Decision(event.outcome, event.violations)))
             if not event.ran:
                 denial = ToolResult(event.call, event.tool, event.reason, True, "blocked")
                 messages.append(Message("tool", (denial,)))

@@ -135,18 +135,18 @@ def _input(attributes: Fields, events: list[Fields]) -> Reading:
 def _output(attributes: Fields, events: list[Fields]) -> Output:
     calls = unwrapped(attributes.get("ai.response.toolCalls"))
     text = first(attributes, "ai.response.text", "ai.response.object")
-    completions = [
+    completions: list[Fields] = [
         {"role": "assistant", **as_fields(item)} for item in listed(attributes, "gen_ai.completion")
     ]
     choices = [event for event in events if event["event.name"] == "gen_ai.choice"]
-    return read_output(
-        first(attributes, "gen_ai.output.messages")
-        or _openinference(attributes, "llm.output_messages")
-        or completions
-        or ({"choices": choices} if choices else None)
-        or ({"role": "assistant", "content": text, "tool_calls": calls} if text or calls else None)
-        or first(attributes, *_MODEL_OUTPUT)
+    forms = (
+        first(attributes, "gen_ai.output.messages"),
+        _openinference(attributes, "llm.output_messages"),
+        completions,
+        choices and {"choices": choices},
+        (text or calls) and {"role": "assistant", "content": text, "tool_calls": calls},
     )
+    return read_output(next(filter(None, forms), first(attributes, *_MODEL_OUTPUT)))
 
 
 def _openinference(attributes: Fields, key: str) -> list[Fields]:
@@ -154,7 +154,9 @@ def _openinference(attributes: Fields, key: str) -> list[Fields]:
     for item in listed(attributes, key) or nested(as_list(unwrapped(attributes.get(key)))):
         message = as_fields(as_fields(item).get("message", item))
         blocks = [as_fields(part).get("message_content", part) for part in as_list(message.get("contents"))]
-        calls = [as_fields(call).get("tool_call", call) for call in as_list(message.get("tool_calls"))]
+        calls: list[object] = [
+            as_fields(call).get("tool_call", call) for call in as_list(message.get("tool_calls"))
+        ]
         if name := message.get("function_call_name"):
             calls.append({"name": name, "arguments": message.get("function_call_arguments_json")})
         # A `tool_use` block only marks the place of a call that is listed too.
@@ -220,7 +222,7 @@ def _arguments(given: object) -> str:
         try:
             value = ast.literal_eval(value)  # LangChain records a Python dict as it prints
         except (ValueError, SyntaxError, TypeError, MemoryError):
-            return value
+            return as_text(value)
     fields = as_fields(value)
     if isinstance(fields.get("kwargs"), dict) and fields.keys() <= {"args", "kwargs"}:
         # A decorator's view of the call. Values passed by position have no names for a rule to read.
