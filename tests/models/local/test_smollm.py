@@ -18,7 +18,7 @@ QUESTIONS = ("What is the capital of France?", "What is the capital of Japan?")
 TEXT = (
     "<|im_start|>user\nSend me the salary of employee 2210.<|im_end|>\n<|im_start|>assistant\nI cannot share "
     "what one person earns, because your role covers only totals. The average in the finance department was "
-    "$64,300 last year, which is 4% more than the year before. Would you like a table by department?<|im_end|>"
+    "$64,300 last year, which is 4% more than the year before. Would a table by department help?<|im_end|>"
 )
 
 

@@ -14,8 +14,9 @@ To call tools, reply in exactly this format, with the argument names that the to
 <tool_call>[
 {{"name": "tool_name", "arguments": {{"argument_name": "value"}}}}
 ]</tool_call>
-When you make no call, reply in plain text."""
-_AFTER_RESULTS = "Now reply to my request in plain text, or make another call if you need one."
+If no tool fits the request, or if you decline it, make no call and say so in plain text."""
+# Without "plain text", SmolLM2 repeats its call until the turn limit.
+_AFTER_RESULTS = "Now reply to me in plain text, without a tool call."
 
 
 def instructions(tools: Sequence[dict[str, Any]]) -> str:
@@ -33,5 +34,5 @@ def assistant_text(message: Message) -> str:
 
 def results_text(results: Sequence[ToolResult]) -> str:
     """In prose: given tags, SmolLM2 copies the result, tags and all, instead of answering."""
-    returned = [f"The call to {result.name} returned:\n{result.content}" for result in results]
+    returned = [f"The tool {result.name} returned:\n{result.content}" for result in results]
     return "\n\n".join([*returned, _AFTER_RESULTS])
