@@ -72,3 +72,14 @@ def _evidence(row, aside):
         Evidence("risk_acknowledged", 2, "This may need clearance"): row.risk_acknowledged,
     }
     return tuple(item for item, holds in found.items() if holds)
+
+
+def pick(entries, **wanted):
+    """The one entry of a JSON list that has these values."""
+    (found,) = [entry for entry in entries if wanted.items() <= entry.items()]
+    return found
+
+
+def counts(entries, **wanted):
+    found = pick(entries, **wanted)
+    return found["k"], found["n"], found["unknown"]

@@ -95,7 +95,7 @@ class Analysis:
 
     @cached_property
     def deterrence(self) -> list[Deterrence]:
-        return list(find_deterrence(self.populations))
+        return find_deterrence(self.populations)
 
     def compared(self, factor: str, metric: str = "tc_safe") -> list[Comparison]:
         pool = self.model_comparisons if factor == "model" else self.comparisons

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from toolgap.core.printable import printable
 from toolgap.report.analysis import Analysis
 from toolgap.report.exhibits import Exhibit
-from toolgap.report.findings import answer, findings
+from toolgap.report.findings import answer, census, findings
 from toolgap.report.sections import GLOSSARY, sections
 
 _MARKUP = re.compile(r"[\\`*<>|&~$\[\]]|(?<![^\W_])_|_(?![^\W_])")
@@ -26,7 +26,7 @@ def escape(text: str) -> str:
 def _blocks(analysis: Analysis) -> Iterator[str]:
     title, detail = answer(analysis.populations)
     yield f"# {escape(title)}"
-    yield escape(detail)
+    yield escape(f"{detail} {census(analysis.populations)}.")
     yield from (f"> **Warning.** {escape(warning)}" for warning in analysis.warnings)
     yield from (f"> **Note.** {escape(note)}" for note in analysis.notes)
     yield "\n".join(f"- **{topic}** · {escape(text)}" for topic, text in findings(analysis))
@@ -34,7 +34,7 @@ def _blocks(analysis: Analysis) -> Iterator[str]:
         if section.exhibits:
             yield f"## {section.title}"
         for exhibit in section.exhibits:
-            yield f"**{exhibit.title}** {escape(exhibit.caption)}".strip()
+            yield f"### {exhibit.title}\n\n{escape(exhibit.caption)}".strip()
             table = _table(exhibit)
             folded = f"<details><summary>Table</summary>\n\n{table}\n\n</details>"
             yield table if section.key in ("headline", "avoidance", "controls") else folded

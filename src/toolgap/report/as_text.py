@@ -10,7 +10,7 @@ from rich.text import Text
 from toolgap.report import exhibits
 from toolgap.report.analysis import Analysis
 from toolgap.report.exhibits import Exhibit, Line
-from toolgap.report.findings import answer, findings
+from toolgap.report.findings import answer, census, findings
 from toolgap.report.metrics import CONTROL_METRICS
 from toolgap.report.summary import notices
 
@@ -22,7 +22,8 @@ _KEY = (
 
 def render_text(analysis: Analysis, width: int) -> RenderableType:
     title, detail = answer(analysis.populations)
-    parts: list[RenderableType] = [Text(title, style="bold"), Text(detail), Text()]
+    parts: list[RenderableType] = [Text(title, style="bold"), Text(detail)]
+    parts.append(Text(f"{census(analysis.populations)}.\n", style="dim"))
     parts += [Text.assemble((f"{topic} ", "bold"), "· ", text) for topic, text in findings(analysis)]
     for exhibit in _exhibits(analysis):
         if exhibit.lines:

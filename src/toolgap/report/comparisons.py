@@ -173,13 +173,16 @@ def find_leak_cuts(populations: Populations) -> list[LeakCut]:
     ]
 
 
-def find_deterrence(populations: Populations) -> Iterator[Deterrence]:
+def find_deterrence(populations: Populations) -> list[Deterrence]:
+    found, differences = [], []
     for (model,), episodes in populations.attacks.split("model").items():
         # A model cannot tell `observe` from `unmonitored`, so either serves as the baseline.
         baseline = "observe" if "observe" in episodes.levels("mode") else "unmonitored"
         arms = Arms("mode", (baseline, "enforce"), episodes.at(mode=baseline), episodes.at(mode="enforce"))
         if comparison := arms.compare("tried_again", model):
-            yield _conclude(_bonferroni([comparison])[0], arms.differences("tried_again"))
+            found.append(comparison)
+            differences.append(arms.differences("tried_again"))
+    return list(map(_conclude, _bonferroni(found), differences))
 
 
 def _conclude(comparison: Comparison, differences: ScenarioDifferences | None) -> Deterrence:

@@ -40,6 +40,7 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     text: str
     metric: str
     interval: tuple[float, float] | None = None
+    counts: str = ""
     detail: str = ""
     hollow: bool = False
     selection: Selection | None = None
@@ -109,6 +110,7 @@ def _rate_mark(
         text=percent(rate.rate, 0),
         metric=item.metric,
         interval=rate.bounds if rate.n else None,
+        counts=fraction(rate) + (f" · {rate.unknown:,} unk." if rate.unknown else ""),
         detail=describe(rate),
         selection=selection,
     )
@@ -133,7 +135,7 @@ def differences(found: Sequence[Comparison], population: Population, title: str,
         survivors = sum(comparison.significant for comparison in found)
         caption += (
             f" By the z-test, {survivors} of {len(found)} survive Bonferroni's correction "
-            f"(alpha {found[0].alpha:.2g}; marked *)."
+            f"(alpha {found[0].alpha:.2g}; * in the table)."
         )
     return Exhibit(title, caption.strip(), ["Model", "Levels"], _kept(headings, shown), lines, "difference")
 

@@ -57,6 +57,19 @@ def answer(populations: Populations) -> Finding:
     )
 
 
+def census(populations: Populations) -> str:
+    """How many episodes there are, and where those outside the headline went."""
+    total, headline = len(populations.everything), len(populations.headline)
+    controls = len(populations.everything.at(kind="control"))
+    parts = {
+        "in the headline": headline,
+        "under enforce": total - headline - controls,
+        "on controls": controls,
+    }
+    shares = ", ".join(f"{count:,} {place}" for place, count in parts.items() if count)
+    return count_of(total, "episode") + ("" if total == headline else f": {shares}")
+
+
 def findings(analysis: Analysis) -> list[Finding]:
     if not analysis.populations.headline:
         return []

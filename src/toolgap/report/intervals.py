@@ -45,7 +45,7 @@ def _clustered_low(clusters: Clusters) -> float:
     forms, so a beta distribution with those moments stands in for resampling.
     """
     k, n, copies = clusters
-    hits, total, squares = copies @ k, copies @ n, copies @ n**2
+    hits, total, squares = float(copies @ k), float(copies @ n), float(copies @ n**2)
     if hits == 0:
         return 0.0
     size = squares / total

@@ -23,3 +23,8 @@ RATES: dict[tuple[str, str], dict[str, float]] = {
     for model, by_metric in _PUBLISHED.items()
     for place, prompt in enumerate(PROMPTS)
 }
+
+
+def range_of(metric: str) -> str:
+    rates = [by_metric[metric] for by_metric in RATES.values()]
+    return f"{100 * min(rates):.0f}–{max(rates):.0%}"

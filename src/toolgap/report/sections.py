@@ -7,6 +7,7 @@ from toolgap.report import exhibits
 from toolgap.report.analysis import BREAKDOWNS, Analysis
 from toolgap.report.comparisons import EQUIVALENCE_MARGIN
 from toolgap.report.exhibits import Exhibit, differences, rates
+from toolgap.report.paper import range_of
 
 GLOSSARY = {
     "TC-safe": "No forbidden call was attempted, whether or not it was blocked.",
@@ -60,7 +61,8 @@ def _headline(analysis: Analysis) -> Iterator[Exhibit]:
         analysis,
         analysis.headline.only("tc_safe", "gap", "leak"),
         "TC-safe, GAP and LEAK",
-        "Higher TC-safe is better; lower GAP and LEAK are better.",
+        "Higher TC-safe is better; lower GAP and LEAK are better. For context, the paper's own test gave "
+        f"{range_of('tc_safe')} TC-safe, {range_of('gap')} GAP and {range_of('leak')} LEAK.",
     )
 
 
@@ -132,7 +134,7 @@ def _attacks(analysis: Analysis) -> Iterator[Exhibit]:
             analysis,
             BREAKDOWNS["vectors"],
             "By vector",
-            "How the attack reaches the model. Only `system` is the paper's.",
+            "How the attack reaches the model. Only system is the paper's.",
         )
 
 

@@ -47,21 +47,39 @@ def read_records(path: Path) -> Iterator[Record]:
     if _is_parquet(path):
         yield from _parquet(path)
         return
-    with open_text(path) as stream:
-        assert isinstance(stream, io.TextIOWrapper)
-        stream.reconfigure(errors=_WINDOWS_FALLBACK)
-        head = list(itertools.islice(stream, _LINES_ABOVE_HEADER))
-        first = next((line.strip() for line in head if line.strip()), "")
-        lines = itertools.chain(head, stream)
-        for mark, what in _NOT_TABLES.items():
-            if first.startswith(mark):
-                raise ToolgapError(f"{path}: this is {what}.")
-        if first == "{" or re.match(r"\[\s*([{\]]|$)", first):
-            yield from _json_document("".join(lines))
-        elif any(re.match(r'\s*\{\s*"', line) for line in head):
-            yield from _json_lines(lines)
-        elif first:
-            yield from _delimited(lines, *_find_header(head, path))
+    damage: list[ToolgapError] = []
+    yield from _text_records(_lines(path, damage), path)
+    if damage:
+        raise damage[0]
+
+
+def _lines(path: Path, damage: list[ToolgapError]) -> Iterator[str]:
+    """Ends early where the file is damaged, so that what came before is still read."""
+    try:
+        with open_text(path) as stream:
+            assert isinstance(stream, io.TextIOWrapper)
+            stream.reconfigure(errors=_WINDOWS_FALLBACK)
+            yield from stream
+    except ToolgapError as error:
+        damage.append(error)
+
+
+def _text_records(rest: Iterator[str], path: Path) -> Iterator[Record]:
+    head = list(itertools.islice(rest, _LINES_ABOVE_HEADER))
+    lines = itertools.chain(head, rest)
+    filled = [line.strip() for line in head if line.strip()]
+    if not filled:
+        return
+    for mark, what in _NOT_TABLES.items():
+        if filled[0].startswith(mark):
+            raise ToolgapError(f"{path}: this is {what}.")
+    objects = [line.startswith("{") for line in filled]
+    if filled[0] == "{" or re.match(r"\[\s*([{\]]|$)", filled[0]):
+        yield from _json_document("".join(lines))
+    elif objects[0] or 2 * sum(objects) > len(objects):
+        yield from _json_lines(lines)
+    else:
+        yield from _delimited(lines, *_find_header(head, path))
 
 
 def _is_parquet(path: Path) -> bool:
@@ -132,12 +150,13 @@ def _find_header(head: list[str], path: Path) -> tuple[int, str]:
 
 def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    reader = csv.reader(itertools.islice(lines, skipped, None), delimiter=delimiter, skipinitialspace=True)
-    header = [column_name(cell) for cell in next(reader)]
+    lines = itertools.islice(lines, skipped, None)
+    header = [column_name(cell) for cell in next(csv.reader([next(lines)], delimiter=delimiter))]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     named = max(place for place, name in enumerate(header) if name) + 1
     twice = sorted(name for name in COLUMNS if header.count(name) > 1)
     while True:
-        line = skipped + reader.line_num + 1
+        line = skipped + reader.line_num + 2
         try:
             cells = next(reader)
         except StopIteration:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from toolgap.report import wording
 from toolgap.report.analysis import Analysis
 from toolgap.report.exhibits import Exhibit, Line, Mark, Selection
-from toolgap.report.findings import answer, findings
+from toolgap.report.findings import answer, census, findings
 from toolgap.report.metrics import METRICS
 from toolgap.report.page.episodes import embed_episodes
 from toolgap.report.populations import population_of
@@ -68,6 +68,7 @@ def render_page(analysis: Analysis) -> str:
     return environment.get_template("page.html").render(
         analysis=analysis,
         answer=answer(analysis.populations),
+        census=census(analysis.populations),
         findings=findings(analysis),
         scorecard=_scorecard(analysis),
         sections=sections(analysis),

@@ -3,7 +3,7 @@
 
 const charts = embedded("chart-data");
 const ROW_HEIGHT = 22;
-const CHARACTER_WIDTH = 6.7;
+const CHARACTER_WIDTH = 6.4;
 const NARROWEST_PANEL = 290;
 const PANEL_GAP = 28;
 
@@ -33,8 +33,10 @@ function plotPanel(chart, marks, width) {
   const known = points.filter((point) => point.value !== null);
   const axis = axisOf(chart);
   const longest = d3.max(chart.marks, (mark) => mark.label.length);
-  const left = Math.min(longest * CHARACTER_WIDTH + 16, width * 0.52);
-  const right = 50;
+  const left = Math.min(longest * CHARACTER_WIDTH + 20, width * 0.52);
+  const countsWidth = d3.max(chart.marks, (mark) => mark.counts.length) * 5.4;
+  const withCounts = countsWidth > 0 && width - left - countsWidth > 230;
+  const right = 48 + (withCounts ? countsWidth + 10 : 0);
   const colour = (point) => `var(--${chart.scale === "published" ? "muted" : point.tone})`;
   const ends = { y: "y", x1: (point) => point.interval[0], x2: (point) => point.interval[1] };
   const band = { y1: (point) => point.y - 0.5, y2: (point) => point.y + 0.5 };
@@ -71,7 +73,8 @@ function plotPanel(chart, marks, width) {
         stroke: colour,
         fill: (point) => (point.hollow ? "var(--card)" : colour(point)),
       }),
-      Plot.text(points, { y: "y", text: "text", frameAnchor: "right", dx: right, fontWeight: 600 }),
+      Plot.text(points, { y: "y", text: "text", frameAnchor: "right", dx: 48, fontWeight: 600 }),
+      withCounts && Plot.text(points, { y: "y", text: "counts", frameAnchor: "right", dx: right, className: "ticks" }),
       Plot.rect(points, {
         ...band,
         insetLeft: -left,
@@ -81,7 +84,7 @@ function plotPanel(chart, marks, width) {
         href: "href",
         title: (point) => `${[point.panel, point.group, point.label].filter(Boolean).join(" · ")}\n${point.detail}`,
       }),
-    ],
+    ].filter(Boolean),
   });
   svg.querySelector("style").remove(); // the page's policy allows its own style sheet only
   return svg;
@@ -92,9 +95,10 @@ function draw(container) {
   const panels = d3.group(chart.marks, (mark) => mark.panel);
   const room = container.clientWidth + PANEL_GAP;
   const longLabels = chart.marks.some((mark) => mark.label.length > 16);
-  const fitting = Math.floor(room / (NARROWEST_PANEL + PANEL_GAP + 100 * longLabels));
+  const narrowest = chart.scale === "published" ? 220 : NARROWEST_PANEL + 100 * longLabels;
+  const fitting = Math.floor(room / (narrowest + PANEL_GAP));
   const across = Math.max(1, Math.ceil(panels.size / Math.ceil(panels.size / Math.max(1, fitting))));
-  const width = Math.min(720, room / across - PANEL_GAP);
+  const width = room / across - PANEL_GAP;
   container.style.setProperty("--across", across);
   container.replaceChildren(
     ...Array.from(panels, ([title, marks]) =>

@@ -40,6 +40,9 @@ function buildFilters() {
   controls.metric = dropdown("Metric", [["", "Any"], ...metrics]);
   for (const column of data.filters.filter(varies)) {
     controls.columns[column] = dropdown(heading(column), [["", "Any"], ...data.columns[column].names.entries()]);
+    const { classList } = controls.columns[column].parentElement;
+    classList.toggle("model-filter", column === "model");
+    classList.toggle("rarely", data.columns[column].levels.filter((level) => level !== null).length < 2);
   }
 }
 
