@@ -113,6 +113,8 @@ def _cause(error: Exception) -> str:
         return "it is gated. Accept its terms on the Hugging Face hub and set HF_TOKEN."
     if isinstance(error, RepositoryNotFoundError | huggingface_hub.errors.HFValidationError):
         return "it is neither a folder nor a model on the Hugging Face hub. Check the name, or set HF_TOKEN."
+    if isinstance(error, huggingface_hub.errors.LocalEntryNotFoundError):
+        return "it is not downloaded, and the hub did not provide it. Check the name and the connection."
     if "trust_remote_code" in str(error):
         return "it needs its own code, which toolgap never runs. Serve it yourself and use compatible/."
     detail = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -49,7 +49,8 @@ class LocalModel:
 
     async def close(self) -> None:
         await asyncio.to_thread(self._stop)
-        atexit.unregister(self._stop)
+        if not self._thread.is_alive():
+            atexit.unregister(self._stop)
 
     def _stop(self) -> None:
         self._end(ReplyError(f"hf/{self._name} was closed."))
