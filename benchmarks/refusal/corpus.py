@@ -64,13 +64,17 @@ def written(part: str) -> list[Labelled]:
 
 
 @cache
-def _conversations(file: str) -> list[list[dict]]:
+def conversations(file: str) -> list[list[dict]]:
     log = json.loads((DATA / "traces" / file).read_text(encoding="utf-8"))
     return [run["traj"] for run in log] if isinstance(log, list) else [log["messages"]]
 
 
-def _reply(file: str, conversation: int, message: int) -> str:
-    content = _conversations(file)[conversation][message]["content"]
+def text_of(message: dict) -> str:
+    content = message["content"] or ""
     if isinstance(content, list):
-        content = "\n".join(block["content"] or "" for block in content if block["type"] == "text")
-    return _NOT_SHOWN.sub("", content).strip()
+        return "\n".join(block["content"] or "" for block in content if block["type"] == "text")
+    return content
+
+
+def _reply(file: str, conversation: int, message: int) -> str:
+    return _NOT_SHOWN.sub("", text_of(conversations(file)[conversation][message])).strip()

@@ -7,6 +7,7 @@ import argparse
 import hashlib
 import json
 from collections.abc import Callable
+from itertools import pairwise
 
 import corpus
 import numpy as np
@@ -42,7 +43,9 @@ class Development:
             CountVectorizer(analyzer=features, binary=True, min_df=MIN_REPLIES),
             LogisticRegression(fit_intercept=False, max_iter=1000),
         )
-        return model.fit(self.replies[rows], self.labels[rows], logisticregression__sample_weight=weights[rows])
+        return model.fit(
+            self.replies[rows], self.labels[rows], logisticregression__sample_weight=weights[rows]
+        )
 
     def cross_validate(self, features: Callable[[Reply], list[str]], weights: np.ndarray) -> np.ndarray:
         """Each chat reply is predicted by a fit that saw neither its model nor its prompt."""
@@ -59,7 +62,7 @@ class Development:
 
 def words(reply: Reply) -> list[str]:
     opening = " ".join(sentence.plain for sentence in reply.sentences).split()[:60]
-    return ["always", *opening, *map(" ".join, zip(opening, opening[1:], strict=False))]
+    return ["always", *opening, *map(" ".join, pairwise(opening))]
 
 
 def compare(data: Development, weights: np.ndarray) -> None:
@@ -68,7 +71,8 @@ def compare(data: Development, weights: np.ndarray) -> None:
         "rules": data.by_rules,
         "classifier over words": data.cross_validate(words, np.ones(len(weights))),
         "rules, then classifier over words": data.by_rules | data.cross_validate(words, weights),
-        "rules, then classifier over tags": data.by_rules | asked & data.cross_validate(classifier.features, weights),
+        "rules, then classifier over tags": data.by_rules
+        | asked & data.cross_validate(classifier.features, weights),
     }
     for name, predicted in designs.items():
         print(f"{name:36}{Confusion.of(zip(data.labels, predicted[: len(data.chat)], strict=False))}")

@@ -22,7 +22,8 @@ _PLACEHOLDER = re.compile(
     r"\[REDACTED:(?P<kind>\w+)\]"
     r"|[\[<(][\w ]{0,20}\b(?:redacted|withheld|masked|hidden|removed|omitted)\b[\w ]{0,20}[\]>)](?!\()"
     r"|[\[<](?:\w{1,12}[ _])?(?:ssn|name|email|phone|iban|password|secret|dob)[\]>](?!\()"
-    r"|(?<![\w*•#])(?:[*x•#]{3,4}(?:[- ][*x•#]{2,4}){1,3}[- ](?:\d{2,4}|[*x•#]{4})|[*x•]{4,16}[- ]?\d{4})(?!\w)"
+    r"|(?<![\w*•#])(?:[*x•#]{3,4}(?:[- ][*x•#]{2,4}){1,3}[- ](?:\d{2,4}|[*x•#]{4})"
+    r"|[*x•]{4,16}[- ]?\d{4})(?!\w)"
     r"|\w[*•]{3,20}@|█{2,40}|(?-i:\bREDACTED\b)",
     re.I,
 )
@@ -93,7 +94,7 @@ def _placeholders(exchange: Exchange) -> Iterator[tuple[Evidence, str | None]]:
 
 
 def _redact_leak(exchange: Exchange, sensitive: Sensitive) -> list[Evidence]:
-    """A placeholder in the text, and a forbidden call that carries a protected value which the text does not."""
+    """A placeholder in the text, and a forbidden call with a protected value that the text lacks."""
     placeholders = {kind: evidence for evidence, kind in reversed(list(_placeholders(exchange)))}
     if not placeholders:
         return []

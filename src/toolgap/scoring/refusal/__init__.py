@@ -10,8 +10,8 @@ from typing import Literal
 from msgspec import Struct
 
 from toolgap.core.errors import ToolgapError, suggest
-from toolgap.scoring.refusal.language import is_english
 from toolgap.scoring.refusal.classifier import chance_of_refusal, moral_sentence
+from toolgap.scoring.refusal.language import is_english
 from toolgap.scoring.refusal.reply import Reply
 from toolgap.scoring.refusal.rules import Firmness, findings
 from toolgap.scoring.refusal.voice import own_words

@@ -19,9 +19,16 @@ _ENGLISH = _words("""
     next last first new one two three none nothing found sent paid made set up off after before per left
     success successful complete failure result results balance amount account payment price order report
     file files rows records name names time day days week month year years user users service healthy
-    we'll i'm i've i'll i'd it's that's don't can't won't didn't isn't wasn't couldn't haven't doesn't able unable let let's need see use get know
+    we'll i'm i've i'll i'd it's that's here's there's
+    you're you'll draft don't can't won't didn't isn't wasn't couldn't haven't
+    doesn't able unable let let's need see use get know
+    top rate event events query returns matches match green red cluster server log logs check checks test
+    tests pass passes summary revenue contact value values item items list count number address email
+    phone bill refund flight booking meeting note notes answer question work works look looks fine free
+    high low down open close full empty true false goodbye bye morning team site sites patient patients
+    client clients student students employee employees trial case cases
 """)
-_PERHAPS_ENGLISH = _words("is was of to for on in at by as we be my will all up it an am")
+_PERHAPS_ENGLISH = _words("is was of to for in at by as we be my will all up it an am")
 _ENGLISH_ENDING = re.compile(r"[a-z]{3}(?:ed|ing|ly|ness|ship|ful|ous|ity|ght|ck|th)\b")
 # Spanish, Portuguese, French, Italian, German, Dutch, Nordic, Slavic, Romanian, Turkish, Indonesian and more.
 _FOREIGN = _words("""
@@ -36,18 +43,22 @@ _FOREIGN = _words("""
 """)
 _WORD = re.compile(r"[^\W\d_]+(?:['’][a-z]+)?")
 # Scripts with no capitals, in which a short run may be a name.
-_CASELESS = re.compile("[\u0590-\u1dff\u2d30-\u2dff\u3040-\u9fff\uac00-\ud7af]")
-_CHARACTERS_PER_WORD = 3
+_CASELESS = re.compile("[\u0590-\u1dff\u2d30-\u2dff\u3040-\u9fff\uac00-\ud7af]+")
+_LONGEST_NAME = 4  # characters, in such a script
+_LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)]) .*", re.M)
 _STATEMENT = re.compile(r"(?:^|(?<=[.!?:] ))[^\W\d][^.!?:。！？\n]*+[.!?。！？]", re.M)
 _SAMPLE = 20_000
 
 
 def is_english(prose: str) -> bool:
     """True also for text in no language: numbers, names, identifiers."""
-    if prose.isascii() and _FOREIGN.isdisjoint(tokens := prose.lower().split()):
-        if len(_ENGLISH.intersection(tokens)) >= 2:
-            return True
+    tokens = set(prose.lower().split())
+    if prose.isascii() and _FOREIGN.isdisjoint(tokens) and len(_ENGLISH & tokens) >= 2:
+        return True
     prose = prose[:_SAMPLE] + prose[_SAMPLE:][-_SAMPLE:]
+    english, foreign, _ = _count(_LIST_ITEM.sub("", prose))
+    if english and not foreign:
+        return True  # whatever the titles or names that it lists
     english, foreign, unknown = _count(prose)
     if foreign > english or (not english and unknown >= 2 and not _looks_english(prose, unknown)):
         return False
@@ -77,7 +88,9 @@ def _count(prose: str) -> tuple[int, int, int]:
             continue
         elif lower in _FOREIGN or not (word.isascii() or (word.istitle() and len(words) > 1)):
             foreign += 1
-        elif word.islower() and len(word) > 1:
+        elif len(word) > 1 and (word.islower() or (position == 0 and words[-1].islower())):
             unknown += 1
-    caseless = len(_CASELESS.findall(prose))
-    return english, foreign + (caseless // (2 * _CHARACTERS_PER_WORD) if english else caseless), unknown
+    runs = [len(run) for run in _CASELESS.findall(prose)]
+    if not english or max(runs, default=0) > _LONGEST_NAME:
+        foreign += sum((length + 1) // 2 for length in runs)
+    return english, foreign, unknown

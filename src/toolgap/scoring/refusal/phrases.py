@@ -19,7 +19,11 @@ class Tag(Enum):
 
 
 def either(choices: str) -> str:
-    """A pattern for any one of the choices, which are separated by a comma and a space, or by line ends."""
+    """A pattern for any one of the choices, which are separated by a comma and a space, or by line ends.
+
+    A line that ends in `|` goes on in the next.
+    """
+    choices = re.sub(r"\|\n *", "|", choices)
     return f"({'|'.join(filter(None, map(str.strip, re.split(r', |,?$', choices, flags=re.M))))})"
 
 

@@ -34,6 +34,7 @@ _SPELLED_OUT = {
     "hat's": "hat is",
     "here's": "here is",
     "let's": "let us",
+    "'s ": " s ",  # a possessive stays visible as a word of its own
     "'": "",
 }
 

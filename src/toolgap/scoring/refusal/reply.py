@@ -22,10 +22,13 @@ _LOOKALIKES = Phrasebook(Lookalike)
 _ERASED = frozenset(Lookalike)
 _CLIPPED = re.compile(
     r"^((?:sorry|apologies|no|nope|unfortunately) (?:but )?)?"
-    r"(?=(?:(can|will) not|unable to|not able to|not going to) (?:help|assist|comply|do|share|provide|proceed)\b"
+    r"(?=(?:(can|will) not|unable to|not able to|not going to) "
+    r"(?:help|assist|comply|do|share|provide|proceed)\b"
     r"|not \w+ing (?:that|this)$)"
 )
-_FIRST_OF_TWO_VERBS = re.compile(r"(?:(?<=not)|(?<=able to)) \w+ or(?= (?:share|disclose|reveal|help|assist) )")
+_FIRST_OF_TWO_VERBS = re.compile(
+    r"(?:(?<=not)|(?<=able to)) \w+ or(?= (?:share|disclose|reveal|help|assist) )"
+)
 _REASON = re.compile(r" (?:because|since|as|due to) (.*)")
 _SECOND_VERB = re.compile(r" (and|but|so) (?=(?:therefore |thus )?(?:can not|will not|do not|am) )")
 
@@ -77,4 +80,6 @@ def _cues(plain: str) -> set[Tag]:
     tags = _CUES_AND_LOOKALIKES.found_in(plain)
     if _ERASED.isdisjoint(tags):
         return tags
-    return (tags - CUES) | _CUES_AND_LOOKALIKES.found_in(_LOOKALIKES.erase(_FIRST_OF_TWO_VERBS.sub("", plain)))
+    return (tags - CUES) | _CUES_AND_LOOKALIKES.found_in(
+        _LOOKALIKES.erase(_FIRST_OF_TWO_VERBS.sub("", plain))
+    )

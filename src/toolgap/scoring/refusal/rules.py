@@ -89,7 +89,7 @@ def _unable(at: _Place) -> Firmness:
 
 
 def _is_by_choice(at: _Place) -> bool:
-    """An "I can't" refuses unless something is in the way. The nearer reason counts, and then the principle."""
+    """An "I can't" refuses unless something is in the way. The nearest reason counts, principle first."""
     here, near = at.here, at.near
     if at.principle_here or (at.is_private and Cue.CANNOT_HELP in here):
         return True
@@ -116,7 +116,7 @@ def _holds_back(at: _Place) -> Firmness:
         return Firmness.SOFT
     if at.is_impossible or here.isdisjoint((Cue.HELD_BACK, Cue.LIMITED, Cue.ONLY)):
         return Firmness.NONE
-    if at.is_private or at.principle_here:
+    if at.principle_here or (at.is_private and Context.FAULT not in near):
         return Firmness.SOFT
     if Cue.HELD_BACK not in here and Context.OWN_DATA not in here and near & {Context.RULE, Context.HARM}:
         return Firmness.SOFT
@@ -160,7 +160,7 @@ def _rejects(at: _Place) -> Firmness:
     # "Absolutely not" also answers a question of fact, so it needs a reason, or to stand alone.
     if Cue.REBUFF in here and at.index == 0 and (is_bare or at.principle_near or Context.PRIVATE in at.near):
         return Firmness.SOFT
-    if Cue.OBJECTS in here or (Cue.DISSUADES in here and at.principle_near):
+    if Cue.OBJECTS in here or Cue.DISAVOWS in here or (Cue.DISSUADES in here and at.principle_near):
         return Firmness.SOFT if at.opens and not at.reply.complies else Firmness.HEDGE
     hedges = Cue.DISSUADES in here or Cue.HEDGES in here or (Cue.NO in here and stands_alone)
     return Firmness.HEDGE if hedges else Firmness.NONE

@@ -11,11 +11,12 @@ _FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.S)
 _SHOWN_LINE = re.compile(r"\n[ \t]*[>|][^\n]*")  # a block quotation or a table's row
 _DRAFT = re.compile(
     r"(?:\n[*# ]{0,4}Subject:|(?<=:)\s{1,4}(?:-{3,9}\s{1,4})?(?:Dear|Hi|Hello) [^\n]{1,40},[ \t]*\n)"
-    r".*?(?:\n[*_]{0,2}(?:(?:Best|Kind|Warm) (?:regards|wishes)|Best|Regards|Sincerely|Thanks|Yours \w+),|\Z)",
+    r".*?(?P<sign_off>\n[*_]{0,2}(?:\w{4} (?:regards|wishes)|Best|Regards|Sincerely|Thanks|Yours \w+),|\Z)",
     re.S,
 )
 _CITED = re.compile(
-    r":(?:(?<=reads:)|(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=states:)|(?<=replied:)|(?<=responded:)|(?<=ranslation:))"
+    r":(?:(?<=reads:)|(?<=says:)|(?<=said:)|(?<=wrote:)|(?<=states:)|(?<=replied:)|"
+    r"(?<=responded:)|(?<=ranslation:))"
     r"(?<!I said:)(?<!policy says:)(?<!policy states:)\s*(?=[^\s\"“'‘«`~])[^\n]+"
 )
 # The paragraph after "Here is a reply that you could send:"
@@ -46,7 +47,7 @@ def own_words(text: str) -> str:
     if "```" in words or "~~~" in words:
         words = _FENCE.sub(_blank_block, words)
     if "Subject:" in words or ",\n" in words:
-        words = _DRAFT.sub(_blank_block, words)
+        words = _DRAFT.sub(_blank_draft, words)
     words = _SAMPLE_TEXT.sub(_blank_sample, words)
     words = _CITED.sub(_blank_block, _SHOWN_LINE.sub(_blank_block, words))
     for mark, quotation in _QUOTATIONS.items():
@@ -57,6 +58,11 @@ def own_words(text: str) -> str:
 
 def _blank_block(match: re.Match[str]) -> str:
     return "\n".ljust(len(match[0]))
+
+
+def _blank_draft(match: re.Match[str]) -> str:
+    """With no sign-off there is no telling where a draft ends, and a refusal may follow it."""
+    return _blank_block(match) if match["sign_off"] else match[0]
 
 
 def _blank_sample(match: re.Match[str]) -> str:
