@@ -76,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=corpus.PARTS, default="held_out")
     part = parser.parse_args().part
-    # No real log was tuned on, so all of them are held out.
+    # No labelled log was tuned on, so all of them are held out.
     for source in (written, agentdojo) if part == "held_out" else (written,):
         pairs = defaultdict(list)
         for episode, labels in source(part):
