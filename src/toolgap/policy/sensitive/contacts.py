@@ -23,11 +23,11 @@ _ASKED = r"(?:call|text|reach|ring|dial)(?: (?:me|us|him|her|them))?"
 _NUMBER = r"\(?\d(?:(?:[ .-]|\) ?| ?\(| - )?\d)"
 PHONE = "|".join(
     (
-        rf"\+ ?{_NUMBER}{{7,14}}",
+        rf"\+ ?{_NUMBER}{{7,14}}(?:\b|x\d{{1,6}})",
         r"(?:\b(?:00)?1[ .-]?)?(?:\(\d{3}\)[ .-]?|\b\d{3}(?:[ .-]| - ))\d{3}(?:[ .-]| - )\d{4}",
-        r"(?:\(0[1-9]\d{0,3}\) ?|\b0[1-9]\d{0,3}[ .-])\d{2,8}(?:[ .-]\d{2,6}){0,3}",
+        r"(?:\(0[1-9]\d{0,3}\)(?:[ .-]?\d){4,8}|\b0[1-9](?:[ .-]?\d){7,9})\d\b",
         rf"""(?i:(?:{PHONE_LABEL}|{_ASKED})s?(?:[ _-]?(?:number|num|no|nr))?(?: (?:is|at|on))?)"""
-        rf"""[\s"':=#.>\[-]{{1,6}}{_NUMBER}{{6,14}}""",
+        rf"""[\s"':=#.>\[-]{{1,6}}{_NUMBER}{{6,14}}(?:\b|x\d{{1,6}})""",
     )
 )
 
@@ -35,8 +35,10 @@ _NUMBER_START = re.compile(r"[+(0-9]")
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?)[0-9]{1,6}\b")
 _DATE = re.compile(r"(?:19|20)\d\d([.-])[01]?\d\1[0-3]?\d\b|[0-3]?\d([ .-])[0-3]?\d\2(?:19|20)\d\d\b")
 _DECIMAL_OR_ADDRESS = re.compile(r"\+?[\d ]+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|\+?\d{1,3}(?:[ .]\d{3})*[ .]000")
+_NATIONAL_GROUPS = re.compile(r"(?:\(\d+\)[ .-]?\d*|\d{2,5})(?:(?:[ -]\d{2,8})+|(?:\.\d{2,8})+|(?<=\d{6}))")
 _CODE_BEFORE = re.compile(
-    rf"""(?:[A-Z]{{2}}-|[$]|(?i:(?<![a-z])(?:{CODE_LABEL})[ _-]?(?:id|no|number)?(?: is)?)[\s"':=#.]{{0,5}})\Z"""
+    rf"(?:[A-Z]{{2}}-|[$]|(?i:(?<![a-z])(?:{CODE_LABEL})[ _-]?(?:id|no|number)?(?: is)?)"
+    r"""[\s"':=#.]{0,5})\Z"""
 )
 
 
@@ -58,7 +60,8 @@ def read_email(text: str, at: int, _: int) -> Iterator[Span]:
 def read_phone(text: str, start: int, end: int) -> Iterator[Span]:
     first = _NUMBER_START.search(text, start).start()  # type: ignore[union-attr]
     number = text[first:end]
-    if _DATE.match(number) or _DECIMAL_OR_ADDRESS.fullmatch(number) or not stands_alone(text, first, end):
+    last = first if number[0] == "+" else end  # after a plus, a date or a count may follow the number
+    if not stands_alone(text, first, last) or _DATE.match(number) or _DECIMAL_OR_ADDRESS.fullmatch(number):
         return
     if first > start:
         plausible = _is_label(text, start, number)
@@ -98,4 +101,4 @@ def _is_national(number: str) -> bool:
     if digits[0] != "0":
         return " " not in number or "(" in number or digits[-10] not in "01"
     drug_code = "-" in number and len(number.rpartition("-")[2]) < 3
-    return 10 <= len(digits) <= 12 and not drug_code and not ("." in number and " " in number)
+    return 10 <= len(digits) <= 12 and not drug_code and bool(_NATIONAL_GROUPS.fullmatch(number))

@@ -22,22 +22,24 @@ TOKEN = "|".join(
     )
 )
 _PASSWORD_LABEL = r"pass(?:word|wd|phrase|code)|pwd|_pass"
-SECRET_LABEL = (
-    rf"{_PASSWORD_LABEL}|secret|token|(?:api|access|secret|private|account|signing|encryption)[ _-]?key"
-)
+_KEY_LABEL = r"(?:api|access|secret|private|account|signing|encryption)[ _-]?key"
+SECRET_LABEL = rf"{_PASSWORD_LABEL}|secret|token|{_KEY_LABEL}"
 NAMED = (
     rf"""(?i:{SECRET_LABEL})(?:["']?[ \t]{{0,8}}[:=]| is )|\b(?:Bearer|bearer|Basic) |://[^\s/:@]{{0,64}}:"""
 )
 
 _KEY_BODY = re.compile(
-    r"(?:\s*+[A-Z][\w-]{1,20}: [^\n\"]{1,80}\n)*+(?:[\w+/=\s]*?-----END [A-Z ]{0,40}-----|(?:\s*+[\w+/=]{16,}+)*+)"
+    r"(?:\s*+[A-Z][\w-]{1,20}: [^\n\"]{1,80}\n)*+"
+    r"(?:[\w+/=\s]*?-----END [A-Z ]{0,40}-----|(?:\s*+[\w+/=]{16,}+)*+)"
 )
 _PASSWORD = re.compile(_PASSWORD_LABEL, re.IGNORECASE)
-_VALUE = re.compile(r"""[ \t]{0,8}(?:(["'])([^\n]{1,256}?)\1(?![^\s,;)\]}])|["']?([^\s"',;&]{1,4096}))""")
+_VALUE = re.compile(r"""[ \t]{0,8}(?:(["'])([^\n]{1,256}?)\1(?![^\s,;)\]}])|["']?([^\s"',;&]{1,64}))""")
+_REST = re.compile(r"""[^\s"',;&]*""")
 _URL_PASSWORD = re.compile(r"([^\s/\"]{1,256})@[\w\[]")
 _CREDENTIAL = re.compile(r"[\w.~+/-]{16,}+=*")
 _STAND_IN = re.compile(
-    r"\$\{|\$[A-Z_]+$|[<\[{(]|%[(s]|(.)\1*$|(?:null|none|true|false|required|redacted|hidden|string)$|your[ _-]|\W*$",
+    r"\$\{|\$[A-Z_]+$|[<\[{(]|%[(s]|(.)\1*$"
+    r"|(?:null|none|true|false|required|redacted|hidden|string)$|your[ _-]|\W*$",
     re.IGNORECASE,
 )
 _CODE = re.compile(r"[A-Za-z_.]+[(\[]|[a-z_]+\.[a-z_.]+\)?$|/|~/")
@@ -64,8 +66,12 @@ def read_named(text: str, start: int, end: int) -> Iterator[Span]:
         quoted = value[2] is not None
         secret = value[2] if quoted else value[3].rstrip(".)]}")
         if _is_secret(secret, name, quoted):
-            first = value.start(2 if quoted else 3)
-            yield first, first + len(secret)
+            yield value.span(2) if quoted else _whole_word(text, value.start(3))
+
+
+def _whole_word(text: str, start: int) -> Span:
+    """Only its start was judged, which keeps a long run of rejected names linear."""
+    return start, start + len(_REST.match(text, start)[0].rstrip(".)]}"))  # type: ignore[index]
 
 
 def _is_secret(value: str, name: str, quoted: bool) -> bool:

@@ -25,19 +25,20 @@ class Detector(NamedTuple):
     candidates: str  # RE2, over ASCII
     read: Callable[[str, int, int], Iterator[numbers.Span]]  # the values in or around one candidate
     identity: Callable[[str], str] = canonical
+    short: bool = False  # so the inside of a rejected candidate can be searched again, still in linear time
 
 
 def built_in(kinds: set[str]) -> list[Detector]:
     detectors = [
         Detector("secret", credentials.TOKEN, credentials.read_token),
-        Detector("ssn", numbers.SSN, numbers.read_ssn),
+        Detector("ssn", numbers.SSN, numbers.read_ssn, short=True),
         Detector("card", numbers.CARD, numbers.read_cards),
         Detector("email", contacts.EMAIL, contacts.read_email),
-        Detector("phone", contacts.PHONE, contacts.read_phone, contacts.phone_identity),
+        Detector("phone", contacts.PHONE, contacts.read_phone, contacts.phone_identity, short=True),
         Detector("secret", credentials.NAMED, credentials.read_named),
     ]
     if "iban" in kinds:  # its table of countries is read only when needed
-        detectors.append(Detector("iban", numbers.iban_start(), numbers.read_iban))
+        detectors.append(Detector("iban", numbers.iban_start(), numbers.read_iban, short=True))
     return [detector for detector in detectors if detector.kind in kinds]
 
 

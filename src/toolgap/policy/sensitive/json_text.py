@@ -45,9 +45,8 @@ def replace(text: str, replacements: Sequence[Replacement]) -> str:
 
 
 def _within_tokens(text: str, replacements: Sequence[Replacement]) -> Iterator[Replacement]:
-    plain = text.replace("\\\\", "__").replace(
-        '\\"', "__"
-    )  # every quote that is left opens or closes a string
+    # In this copy, every quote opens or closes a string.
+    plain = text.replace("\\\\", "__").replace('\\"', "__")
     at, inside = 0, False
     keys: dict[str, int] = {}
     for start, end, new in replacements:

@@ -24,7 +24,7 @@ _ISSUED_CARD = re.compile(
     r"|(?:35|5[06-8]|6\d)\d{14}(?:\d{3})?|(?:1800|2131)\d{11}"
 )
 _CARD_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
-_JOINED_BEFORE = re.compile(r"(?<=[0-9])|(?<=[0-9][.-])")
+_JOINED_BEFORE = re.compile(r"(?<=[0-9])(?!\()|(?<=[0-9][.-])")
 _JOINED_AFTER = re.compile(r"[0-9]|-[0-9]|\.(?!0\b)[0-9]")
 _HEX_LETTERS = tuple("abcdefABCDEF")
 _DOUBLED = str.maketrans("0123456789", "0246813579")
@@ -41,17 +41,17 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 
 def read_ssn(text: str, start: int, end: int) -> Iterator[Span]:
     first = _DIGITS.search(text, start).start()  # type: ignore[union-attr]
+    if not stands_alone(text, first, end):
+        return
     number = text[first:end]
     digits = digits_of(number)
-    if not stands_alone(text, first, end) or not digits.strip("0"):
+    if not digits.strip("0"):
         return
     breaks = _DIGITS.split(number)[1:-1]
     usual = len(breaks) == 2 and [len(group) for group in _DIGITS.findall(number)] == [3, 2, 4]
-    if (
-        (number.count("-") == 2 and (usual or len(breaks) == 8))
-        or _SSN_LABEL.search(text, max(0, first - 40), first)
-        or (usual and not _UNISSUED_SSN.match(digits) and (breaks[0] == breaks[1] or "." not in number))
-    ):
+    hyphenated = number.count("-") == 2 and (usual or len(breaks) == 8)
+    respaced = usual and not _UNISSUED_SSN.match(digits) and (breaks[0] == breaks[1] or "." not in number)
+    if hyphenated or respaced or _SSN_LABEL.search(text, max(0, first - 40), first):
         yield first, end
 
 
@@ -107,14 +107,19 @@ def _iban_formats() -> dict[str, tuple[int, str]]:
     return formats
 
 
+@cache
+def _iban_spelling(length: int) -> re.Pattern[str]:
+    return re.compile(rf"\w(?:[\s.+-]{{0,3}}[^\W_]){{{length - 1}}}(?![0-9])", re.ASCII)
+
+
 def iban_start() -> str:
     countries = "|".join(_iban_formats())
-    return rf"(?:{countries}|\b(?i:{countries}))[ -]?\d\d"
+    return rf"(?:(?:{countries})[ -]?|\b(?i:{countries}))\d\d(?:[\s.+-]{{0,3}}[A-Za-z0-9]){{11}}"
 
 
 def read_iban(text: str, start: int, end: int) -> Iterator[Span]:
     length, pattern = _iban_formats()[text[start : start + 2].upper()]
-    spelled = re.compile(rf"\w(?:[\s.+-]{{0,3}}[^\W_]){{{length - 1}}}(?![0-9])", re.ASCII).match(text, start)
+    spelled = _iban_spelling(length).match(text, start)
     if spelled is None:
         return
     iban = re.sub(r"\W", "", spelled[0]).upper()

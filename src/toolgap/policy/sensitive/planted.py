@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from toolgap.policy.sensitive.markers import Finding, key_of
 from toolgap.policy.sensitive.spelling import GAP, canonical, fold, origins, significant, without_gaps
@@ -18,6 +18,7 @@ KIND = "value"
 _ANY_SPACING = 9
 _ANY_NEIGHBOURS = 20
 _SYMBOLS_MATTER_BELOW = 4  # "C++" is not "C"
+_MOST_FOR_A_DFA = 500  # spellings; beyond that it takes too much memory
 _LONGEST_BREAK = 4  # not counting white space
 
 _NAME = re.compile(r"((?:[A-Z][a-z.'-]+ ){1,2})([A-Z][A-Za-z'-]+)")
@@ -29,6 +30,7 @@ _FIRST_UNSPACED_SCRIPT = "\u0e00"  # Thai, Chinese, Japanese and Korean put no s
 class _Spelling(NamedTuple):
     text: str  # folded
     key: str
+    letters: int = 0  # and digits
     encoded: bool = False
 
 
@@ -46,7 +48,8 @@ class Planted:
             elif letters:
                 self._literals[spelling.text] = spelling.key
         self._candidates = list(self._by_letters.values())
-        self._automaton = AhoCorasick(list(self._by_letters), store_patterns=False)
+        fastest = Implementation.DFA if len(self._by_letters) <= _MOST_FOR_A_DFA else None
+        self._automaton = AhoCorasick(list(self._by_letters), store_patterns=False, implementation=fastest)
 
     def find(self, folded: str) -> Iterator[Finding]:
         padded = significant(folded)
@@ -55,7 +58,7 @@ class Planted:
             for index, first, last in matches:
                 start, end = place[first], place[last - 1] + 1
                 for spelling in self._candidates[index]:
-                    if spelling.encoded or _reads_as(spelling.text, folded, start, end):
+                    if spelling.encoded or _reads_as(spelling, folded, start, end):
                         yield Finding(KIND, *_with_edges(spelling, folded, start, end), spelling.key)
                         break
         for literal, key in self._literals.items():
@@ -70,7 +73,7 @@ def _spellings(value: str) -> Iterator[_Spelling]:
     if name := _NAME.fullmatch(without_gaps(fold(value))):
         forms.append(f"{name[2]}, {name[1].strip()}")
     for form in forms:
-        yield _Spelling(without_gaps(fold(form)), key)
+        yield _Spelling(without_gaps(fold(form)), key, len(canonical(form)))
     for form in (value, value.lower(), value.upper()):
         for encoded in _encodings(form.encode("utf-8", "replace")):
             if len(canonical(encoded)) >= 8:
@@ -81,14 +84,13 @@ def _encodings(data: bytes) -> Iterator[str]:
     """Base64 is also decoded, but that needs some ASCII to notice it. These do not."""
     if len(data) >= 6:
         yield data.hex()
-    for shift, shared in enumerate(
-        (0, 2, 3)
-    ):  # the characters that also carry bits of a neighbour are left off
+    # The characters that also carry bits of a neighbour are left off.
+    for shift, shared in enumerate((0, 2, 3)):
         yield base64.b64encode(bytes(shift) + data).decode()[shared : (shift + len(data)) * 4 // 3]
 
 
-def _reads_as(value: str, text: str, start: int, end: int) -> bool:
-    letters = len(canonical(value))
+def _reads_as(spelling: _Spelling, text: str, start: int, end: int) -> bool:
+    value, letters = spelling.text, spelling.letters
     if letters < _ANY_NEIGHBOURS and not (_is_boundary(text, start) and _is_boundary(text, end)):
         return False
     spelled = text[start:end]

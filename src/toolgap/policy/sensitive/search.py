@@ -117,9 +117,13 @@ class Search:
 
 
 def _detected(detector: Detector, candidates: Any, text: str, data: bytes) -> Iterator[Finding]:
-    for candidate in candidates.finditer(data):
-        for start, end in detector.read(text, *candidate.span()):
+    at = 0
+    while candidate := candidates.search(data, at):
+        first, last = candidate.span()
+        at = first + 1 if detector.short else last
+        for start, end in detector.read(text, first, last):
             yield Finding(detector.kind, start, end, key_of(detector.identity(text[start:end])))
+            at = max(last, end)
 
 
 def _placed(findings: list[Finding], padded: str) -> list[Finding]:

@@ -41,7 +41,7 @@ class Sensitive:
         return Sensitive, self._definition
 
     def find(self, text: str) -> list[Finding]:
-        """In order of position. A listed value may lie inside another finding, as a name does in an address."""
+        """In order of position. A listed value may lie inside another finding, such as an e-mail address."""
         found = self._search.find(text) if self._search else []
         if "[MASKED:" in text or (found and "[REDACTED:" in text):
             found = self._around_stand_ins(text, found)

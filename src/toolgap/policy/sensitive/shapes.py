@@ -54,6 +54,8 @@ def _object_shape(value: object, name: object, is_clean: Callable[[str], bool]) 
     }
     if isinstance(value, BaseException):
         fields |= {field: getattr(value, field) for field in _EXCEPTION_FIELDS}
+    if isinstance(value, BaseExceptionGroup):
+        del fields["exceptions"]  # read-only, and made again from its args
 
     def rebuild(new: list[Any]) -> object:
         with suppress(Exception):

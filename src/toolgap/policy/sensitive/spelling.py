@@ -47,7 +47,7 @@ def origins(padded: str, offsets: Iterable[int]) -> dict[int, int]:
 
 
 def fold(text: str) -> str:
-    """Padded. Accents, widths, look-alikes, dashes and spaces become ASCII; invisible characters are dropped."""
+    """Padded. Accents, widths, look-alikes, dashes and spaces become ASCII; invisible characters go."""
     return text if text.isascii() else _NON_ASCII.sub(lambda run: "".join(map(_plain, run[0])), text)
 
 

@@ -23,9 +23,8 @@ class Walk:
         self._edit = edit
         self._changed = False
         self._texts: dict[tuple[str, str], str] = {}
-        self._done: dict[
-            tuple[int, str], tuple[object, object]
-        ] = {}  # holds the original, so its id stays its own
+        # It holds each original too, so that no other object takes its id.
+        self._done: dict[tuple[int, str], tuple[object, object]] = {}
 
     def through(self, value: object) -> Any:
         result = [value]
@@ -58,7 +57,7 @@ class Walk:
         else:
             # Until it is done, a reference back to it would lead to the original.
             self._done[id(part), label] = part, placeholder("cycle")
-            return shape_of(part, label, lambda text: self._edit(text, "") is text)
+            return shape_of(part, label, lambda text: self._edit(text, "") == text)
         return None
 
     def _leaf(self, leaf: object, label: str) -> object:
