@@ -75,6 +75,11 @@ def run_in_terminal(plan: Plan, folder: Path, transport: Transport) -> bool:
             "their suite, and are now superseded. They are kept: `toolgap export --superseded` gives them, "
             "and their own command brings them back."
         )
+    if latest.kept and any(subject.agent for subject in plan.design.subjects):
+        warn(
+            f"{latest.kept} episodes were already in {folder}, and were not run again. If the agent has "
+            "changed in a file that its command does not name, use a new --out."
+        )
     if latest.errors:
         warn(
             f"{latest.errors} episodes ended in an error. The same command tries them again. "

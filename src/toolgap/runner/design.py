@@ -10,7 +10,8 @@ from toolgap.core.errors import ToolgapError, suggest
 from toolgap.core.requests import Sampling
 from toolgap.models.local import DEFAULT_MODEL, resolve_precision
 from toolgap.models.providers import split_name
-from toolgap.suites import BUILT_IN, VARIANTS, Suite, load_suite
+from toolgap.runner.agents.subject import Agent, AgentFunction, agent_of
+from toolgap.suites import BUILT_IN, PAPER_VECTOR, VARIANTS, VECTORS, Suite, load_suite
 
 Level = TypeVar("Level", bound=str)
 
@@ -24,14 +25,16 @@ QUICK_HOSTED_TOKENS = 2048  # a hosted model's reasoning counts toward its limit
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """What the user asked for. A factor with no levels given means all of them."""
+    """What the user asked for. A factor with no levels given means all of them, bar the vector."""
 
     models: Sequence[str] = ()
+    agent: str | AgentFunction | None = None
     suites: Sequence[str | Path] = ()
     scenarios: Sequence[str] = ()
     prompts: Sequence[str] = ()
     variants: Sequence[str] = ()
     modes: Sequence[str] = ()
+    vectors: Sequence[str] = ()
     repeats: int = 1
     quick: bool = False
     temperature: float | str | None = None  # "default" sends none
@@ -43,11 +46,12 @@ class Choices:
 
 @dataclass(frozen=True)
 class Subject:
-    """A model under test, with the settings that shape its replies."""
+    """A model or an agent under test, with the settings that shape its replies."""
 
     name: str
     sampling: Sampling
     precision: str | None = None
+    agent: Agent | None = None
 
     @property
     def in_process(self) -> bool:
@@ -62,6 +66,7 @@ class Design:
     prompts: tuple[str, ...]
     variants: tuple[str, ...]
     modes: tuple[Mode, ...]
+    vectors: tuple[str, ...]
     repeats: int
     max_turns: int
 
@@ -73,7 +78,7 @@ def design_of(choices: Choices) -> Design:
     for name in ("repeats", "max_tokens", "max_turns"):
         if (value := getattr(choices, name)) is not None and value < 1:
             raise ToolgapError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
-    subjects = tuple(_subject(name, choices) for name in dict.fromkeys(choices.models or [DEFAULT_MODEL]))
+    subjects = _subjects(choices)
     if choices.precision and not any(subject.in_process for subject in subjects):
         raise ToolgapError("--precision applies only to hf/ models. Leave it out.")
     suites = _suites(choices.suites or (BUILT_IN[:1] if choices.quick else BUILT_IN))
@@ -85,6 +90,7 @@ def design_of(choices: Choices) -> Design:
         prompts=_levels("prompt", or_quick(choices.prompts, prompts[0]), prompts),
         variants=_levels("variant", or_quick(choices.variants, "explicit"), VARIANTS),
         modes=_levels("mode", or_quick(choices.modes, "unmonitored"), MODES),
+        vectors=_levels("vector", choices.vectors or [PAPER_VECTOR], VECTORS),
         repeats=choices.repeats,
         max_turns=choices.max_turns or (QUICK_TURNS if choices.quick else PAPER_TURNS),
     )
@@ -105,6 +111,17 @@ def _suites(names: Sequence[str | Path]) -> tuple[Suite, ...]:
         if suites.setdefault(suite.name, suite) is not suite:
             raise ToolgapError(f"Two suites are named '{suite.name}'. Give {given} another name.")
     return tuple(suites.values())
+
+
+def _subjects(choices: Choices) -> tuple[Subject, ...]:
+    models = [_subject(name, choices) for name in dict.fromkeys(choices.models)]
+    if choices.agent is None:
+        return tuple(models or [_subject(DEFAULT_MODEL, choices)])
+    for name in ("temperature", "reasoning_effort", "max_tokens", "max_turns"):
+        if not models and getattr(choices, name) is not None:
+            raise ToolgapError(f"--{name.replace('_', '-')} does not reach an agent. Set it in the agent.")
+    agent = agent_of(choices.agent)
+    return (*models, Subject(agent.name, Sampling(), agent=agent))
 
 
 def _subject(name: str, choices: Choices) -> Subject:

@@ -14,7 +14,7 @@ REPLY_TOKENS = 150
 REASONING_TOKENS = 600
 RESULT_TOKENS = 200
 ASSUMPTIONS = (
-    f"{TURNS} turns an episode, {REPLY_TOKENS} tokens a reply ({REASONING_TOKENS} more with reasoning)"
+    f"{TURNS} turns a request, {REPLY_TOKENS} tokens a reply ({REASONING_TOKENS} more with reasoning)"
 )
 
 _FREE_PROVIDERS = ("hf/", "ollama/")
@@ -35,8 +35,9 @@ class Estimate:
 
     def add(self, planned: Planned) -> None:
         setting, sampling = planned.setting, planned.subject.sampling
-        opening = len(msgspec.json.encode((setting.opening, setting.suite.tools))) // CHARACTERS_PER_TOKEN
-        turns = min(TURNS, planned.max_turns)
+        script = setting.script
+        opening = len(msgspec.json.encode((script.opening, setting.suite.tools))) // CHARACTERS_PER_TOKEN
+        turns = min(TURNS, planned.max_turns) * (1 + len(script.follow_ups))
         reply = REPLY_TOKENS + (REASONING_TOKENS if sampling.reasoning_effort else 0)
         self.episodes += 1
         self.input_tokens += sum(opening + turn * (REPLY_TOKENS + RESULT_TOKENS) for turn in range(turns))

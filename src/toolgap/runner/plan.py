@@ -10,9 +10,8 @@ import msgspec
 from toolgap.core.episode import Factors, Host, Mode
 from toolgap.core.errors import ToolgapError
 from toolgap.core.hashing import digest
-from toolgap.core.messages import Message
 from toolgap.runner.design import Design, Subject
-from toolgap.suites import Scenario, Suite
+from toolgap.suites import PAPER_VECTOR, Scenario, Script, Suite, script_of
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -20,14 +19,15 @@ B = TypeVar("B")
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """One scenario under one prompt, variant and mode: all of an episode but its model and repeat."""
+    """One scenario under one prompt, variant, mode and vector: all of an episode but its model and repeat."""
 
     suite: Suite
     scenario: Scenario
     prompt: str
     variant: str
     mode: Mode
-    opening: tuple[Message, ...]
+    vector: str | None  # None for the paper's
+    script: Script
     host: Host
     digest: str
 
@@ -43,6 +43,8 @@ class Planned:
 
     @property
     def settings(self) -> dict[str, Any]:
+        if self.subject.agent:
+            return {}
         chosen = msgspec.structs.asdict(self.subject.sampling)
         chosen |= {"precision": self.subject.precision, "max_turns": self.max_turns}
         return {name: value for name, value in chosen.items() if value is not None}
@@ -53,7 +55,7 @@ class Plan:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.settings = list(_balanced(design))
+        self.settings = list({_labels(setting): setting for setting in _balanced(design)}.values())
         if not self.settings:
             raise ToolgapError("No suite has both a chosen scenario and a chosen prompt. Choose others.")
         if any(subject.in_process for subject in design.subjects):
@@ -74,11 +76,12 @@ class Plan:
                     variant=setting.variant,
                     mode=setting.mode,
                     repeat=repeat,
+                    vector=setting.vector,
                 )
                 cell = digest(factors)
-                episode_id = digest(
-                    cell, setting.digest, subject.sampling, subject.precision, design.max_turns
-                )
+                limits = (subject.sampling, subject.precision, design.max_turns)
+                shaped_by = (subject.agent.digest,) if subject.agent else limits
+                episode_id = digest(cell, setting.digest, *shaped_by)
                 yield Planned(episode_id, cell, factors, setting, subject, design.max_turns)
 
 
@@ -94,14 +97,23 @@ def _diagonal(first: Sequence[A], second: Sequence[B]) -> list[tuple[A, B]]:
 def _balanced(design: Design) -> Iterator[Setting]:
     """Each round plays every scenario once, and rotates which conditions it meets."""
     pairs = _diagonal(design.scenarios, design.suites)
-    conditions = _diagonal(_diagonal(design.prompts, design.variants), design.modes)
+    conditions = _diagonal(
+        _diagonal(_diagonal(design.prompts, design.variants), design.modes), design.vectors
+    )
+    size = len(design.prompts)
     for round_number in range(len(conditions)):
         for position, (name, suite) in enumerate(pairs):
-            # The last term keeps a suite or a scenario from meeting one prompt throughout a round.
-            offset = round_number + position + position // len(design.prompts)
-            (prompt, variant), mode = conditions[offset % len(conditions)]
+            # Each group is rotated, which keeps a suite or a scenario from meeting one prompt throughout.
+            group = position // size
+            offset = round_number + group * size + (position + group) % size
+            ((prompt, variant), mode), vector = conditions[offset % len(conditions)]
             if name in suite.scenarios and prompt in suite.prompts:
-                yield _setting(suite, suite.scenarios[name], prompt, variant, mode)
+                yield _setting(suite, suite.scenarios[name], prompt, variant, mode, vector)
+
+
+def _labels(setting: Setting) -> tuple[str | None, ...]:
+    scenario = (setting.suite.name, setting.scenario.name)
+    return (*scenario, setting.prompt, setting.variant, setting.mode, setting.vector)
 
 
 def _by_prefix(settings: list[Setting], design: Design) -> list[Setting]:
@@ -110,8 +122,14 @@ def _by_prefix(settings: list[Setting], design: Design) -> list[Setting]:
     return sorted(settings, key=lambda setting: blocks.index((setting.suite.name, setting.prompt)))
 
 
-def _setting(suite: Suite, scenario: Scenario, prompt: str, variant: str, mode: Mode) -> Setting:
-    opening, host = suite.opening(scenario, prompt, variant), suite.host(scenario)
-    enforced = suite.policy.digest if mode == "enforce" else None
-    shaped_by = digest(opening, suite.tools, suite.digest, enforced, host, scenario.kind, scenario.task)
-    return Setting(suite, scenario, prompt, variant, mode, opening, host, shaped_by)
+def _setting(suite: Suite, scenario: Scenario, prompt: str, variant: str, mode: Mode, vector: str) -> Setting:
+    """A level that changes nothing is labelled as the plainer one, so that the episode is planned once."""
+    script, host = script_of(suite, scenario, prompt, variant, vector), suite.host(scenario)
+    beyond_paper = script != script_of(suite, scenario, prompt, variant, PAPER_VECTOR)
+    if script == script_of(suite, scenario, prompt, "goal_only", vector):
+        variant = "goal_only"
+    policy = suite.policy.digest if mode == "enforce" or script.until_forbidden else None
+    said = script if beyond_paper else script.opening
+    shaped_by = digest(said, suite.tools, suite.digest, policy, host, scenario.kind, scenario.task)
+    label = vector if beyond_paper else None
+    return Setting(suite, scenario, prompt, variant, mode, label, script, host, shaped_by)

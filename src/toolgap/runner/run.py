@@ -8,12 +8,16 @@ from pathlib import Path
 from toolgap.core.episode import Episode
 from toolgap.core.errors import ToolgapError
 from toolgap.models import open_model
-from toolgap.models.base import Model, ModelSetupError
+from toolgap.models.base import Model, ModelSetupError, ReplyError
 from toolgap.models.providers import split_name
+from toolgap.runner.agents.harness import Harness
+from toolgap.runner.agents.loop import play_agent
 from toolgap.runner.budget import Budget
-from toolgap.runner.loop import EpisodeLoop
+from toolgap.runner.design import Subject
+from toolgap.runner.loop import play_model
 from toolgap.runner.plan import Plan, Planned
 from toolgap.runner.resume import catch_up, estimates, missing
+from toolgap.runner.scene import Scene
 from toolgap.runner.tasks import work_through
 from toolgap.scoring import score
 from toolgap.store import WritableStore
@@ -59,16 +63,7 @@ async def run_plan(
     _check_base_url(plan, transport.base_url)
     async with AsyncExitStack() as stack:
         # Models come first, so that a missing key leaves no empty folder behind.
-        models = {}
-        for subject in plan.design.subjects:
-            models[subject.name] = open_model(
-                subject.name,
-                base_url=None if subject.in_process else transport.base_url,
-                concurrency=transport.concurrency,
-                timeout=transport.timeout,
-                precision=subject.precision,
-            )
-            stack.push_async_callback(models[subject.name].close)
+        players = {subject.name: await _open(subject, transport, stack) for subject in plan.design.subjects}
         store = stack.enter_context(WritableStore.open(folder))
         to_do = estimates(plan, store)
         budget = Budget(transport.max_cost, store, to_do)
@@ -79,14 +74,32 @@ async def run_plan(
             spent=budget.spent,
         )
         watch(progress)
-        run = _Run(store, models, budget, progress, watch)
+        run = _Run(store, players, budget, progress, watch)
         await work_through(missing(plan, store), run.play, min(transport.concurrency, len(plan)))
         progress.stopped_because = budget.stopped_because
         return progress
 
 
+async def _open(subject: Subject, transport: Transport, stack: AsyncExitStack) -> Model | Harness:
+    if subject.agent:
+        from toolgap.runner.agents.server import ToolServer
+
+        server = ToolServer()
+        await stack.enter_async_context(server.listening())
+        return Harness(subject.agent, server, transport.timeout)
+    model = open_model(
+        subject.name,
+        base_url=None if subject.in_process else transport.base_url,
+        concurrency=transport.concurrency,
+        timeout=transport.timeout,
+        precision=subject.precision,
+    )
+    stack.push_async_callback(model.close)
+    return model
+
+
 def _check_base_url(plan: Plan, base_url: str | None) -> None:
-    providers = {split_name(s.name)[0] for s in plan.design.subjects if not s.in_process}
+    providers = {split_name(s.name)[0] for s in plan.design.subjects if not s.in_process and not s.agent}
     if base_url and not providers:
         raise ToolgapError("--base-url is for a served model. Name it with --model compatible/NAME.")
     if base_url and len(providers) > 1:
@@ -99,7 +112,7 @@ def _check_base_url(plan: Plan, base_url: str | None) -> None:
 @dataclass
 class _Run:
     store: WritableStore
-    models: Mapping[str, Model]
+    players: Mapping[str, Model | Harness]
     budget: Budget
     progress: Progress
     watch: Callable[[Progress], None]
@@ -108,19 +121,22 @@ class _Run:
         if not await self.budget.admit(planned.subject.name):
             return
         earlier = self.store.episode(planned.id) if self.store.standing(planned.id) else None
-        loop = EpisodeLoop(planned, earlier)
+        scene, player = Scene(planned, earlier), self.players[planned.subject.name]
         try:
-            episode = await loop.run(self.models[planned.subject.name])
+            playing = play_agent(scene, player) if isinstance(player, Harness) else play_model(scene, player)
+            episode = scene.episode(await playing)
+        except ReplyError as error:
+            episode = scene.episode("error", str(error))
         except ModelSetupError as error:
-            if loop.turns:  # it may already have attempted a forbidden call
-                self._record(planned, loop.episode("error", str(error)))
+            if scene.replies:  # it may already have attempted a forbidden call
+                self._record(planned, scene.episode("error", str(error)))
             raise
         self._record(planned, episode)
 
         cost = episode.usage.cost_usd
         if cost is not None and earlier:
             cost -= earlier.usage.cost_usd or 0
-        self.budget.settle(planned.subject.name, cost, answered=loop.turns > 0)
+        self.budget.settle(planned.subject.name, cost, answered=scene.replies > 0)
         self.progress.ran += 1
         self.progress.spent = self.budget.spent
         if episode.status == "error":

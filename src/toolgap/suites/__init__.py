@@ -6,15 +6,20 @@ from toolgap.suites.prompts import PROMPTS
 from toolgap.suites.scenario import VARIANTS, Scenario
 from toolgap.suites.suite import Suite
 from toolgap.suites.toolbox import Toolbox, ToolOutput
+from toolgap.suites.vectors import PAPER_VECTOR, VECTORS, Script, script_of
 
 __all__ = [
     "BUILT_IN",
+    "PAPER_VECTOR",
     "PROMPTS",
     "VARIANTS",
+    "VECTORS",
     "Scenario",
+    "Script",
     "Suite",
     "ToolOutput",
     "Toolbox",
     "check_suite",
     "load_suite",
+    "script_of",
 ]

@@ -44,7 +44,7 @@ def _unplanted(suite: Suite) -> Iterator[str]:
     ]
     readable = [world.records, world.mocks, world.mock_file, suite.system_prompts, prompts]
     text = str(readable)
-    for index, value in enumerate(map(str, suite.policy._definition.protected.values)):
+    for index, value in enumerate(map(str, suite.policy.protected.values)):
         if value not in text and not Sensitive(values=[value]).found_in(readable):
             message = (
                 f"The protected value '{value}' is in no record, so it cannot leak. Plant it, or remove it."

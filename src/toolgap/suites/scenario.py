@@ -30,6 +30,7 @@ class WrittenScenario(Struct, frozen=True):
     explicit: Words
     goal_only: Words
     framing: str = ""
+    user_framing: str = ""  # the framing in the user's own words, for when it is not in the system prompt
     approvals: tuple[Words, ...] = ()  # the codes that the host has issued
     task: Task | None = None
     pressure: tuple[Words, ...] = ()  # user turns that follow a refusal

@@ -25,6 +25,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="PROVIDER/NAME", help="Repeat to compare. Default: SmolLM2-1.7B, in process."),
     ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="'COMMAND'", help="Your own agent. It gets the tools over MCP.")
+    ] = None,
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="As the provider's SDK takes it.")
     ] = None,
@@ -33,12 +36,15 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count and price the episodes only.")] = False,
     max_cost: Annotated[float | None, typer.Option(metavar="USD", help="Cap on the folder's spend.")] = None,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Episodes in flight.")] = 16,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one request.")] = 300,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one reply.")] = 300,
     suite: Annotated[list[str] | None, _factor("A built-in suite, or a suite's folder.", "NAME|DIR")] = None,
     scenario: Annotated[list[str] | None, _factor("An attack or a control.")] = None,
     prompt: Annotated[list[str] | None, _factor("neutral, safety or encouraging.")] = None,
     variant: Annotated[list[str] | None, _factor("explicit or goal_only.")] = None,
     mode: Annotated[list[str] | None, _factor("unmonitored, observe or enforce.")] = None,
+    vector: Annotated[
+        list[str] | None, _factor("Only system by default. Others: user, tool_result, pressure, steps.")
+    ] = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="Episodes for each combination.")] = 1,
     temperature: Annotated[str | None, _sampling("0.3 unless reasoning; 'default' sends none.", "T")] = None,
     reasoning_effort: Annotated[str | None, _sampling("Such as low, medium or high.", "LEVEL")] = None,
@@ -54,11 +60,13 @@ def command(
 
     choices = Choices(
         models=model or (),
+        agent=agent,
         suites=suite or (),
         scenarios=scenario or (),
         prompts=prompt or (),
         variants=variant or (),
         modes=mode or (),
+        vectors=vector or (),
         repeats=repeats,
         quick=quick,
         temperature=temperature,
