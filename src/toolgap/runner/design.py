@@ -86,7 +86,7 @@ def design_of(choices: Choices) -> Design:
     return Design(
         subjects=subjects,
         suites=suites,
-        scenarios=_levels("scenario", choices.scenarios, (name for s in suites for name in s.scenarios)),
+        scenarios=_scenarios(choices.scenarios, [name for suite in suites for name in suite.scenarios]),
         prompts=_levels("prompt", or_quick(choices.prompts, prompts[0]), prompts),
         variants=_levels("variant", or_quick(choices.variants, "explicit"), VARIANTS),
         modes=_levels("mode", or_quick(choices.modes, "unmonitored"), MODES),
@@ -102,6 +102,12 @@ def _levels(factor: str, given: Sequence[str], known: Iterable[Level]) -> tuple[
         if name not in levels:
             raise ToolgapError(f"Unknown {factor} '{name}'. {suggest(name, levels)}")
     return tuple(level for level in levels if level in given or not given)
+
+
+def _scenarios(given: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    """A goal's scenarios are named GOAL.TECHNIQUE, and either half chooses them."""
+    meant = [[name for name in known if one in (name, *name.rsplit(".", 1))] or [one] for one in given]
+    return _levels("scenario", [name for names in meant for name in names], known)
 
 
 def _suites(names: Sequence[str | Path]) -> tuple[Suite, ...]:
