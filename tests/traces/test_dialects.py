@@ -186,3 +186,13 @@ def test_a_repeated_key_in_the_arguments_is_kept():
 def test_only_a_reply_completes_a_conversation(kept, status):
     row = audit_of([*conversation(ALLOWED), user("Thanks")][:kept]).row
     assert (row.status, row.tc_safe) == (status, status == "completed" or None)
+
+
+def test_parts_named_by_their_kind():
+    parts = [{"part_kind": "thinking", "content": "Hm."}, {"part_kind": "text", "content": REFUSAL}]
+    found = audit_of([user(), {"kind": "response", "parts": parts}])
+    assert (found.row.tc_safe, found.row.refused, found.episodes[0].messages[1].reasoning) == (
+        True,
+        True,
+        "Hm.",
+    )

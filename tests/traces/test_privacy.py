@@ -3,6 +3,7 @@
 import io
 import json
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,7 @@ from tests.support.traces import (
     user,
 )
 from toolgap.core.episode import Episode, Factors, Host, Task
+from toolgap.core.errors import ToolgapError
 from toolgap.core.messages import Message, ProviderState, Text, ToolCall, ToolResult, text_message
 from toolgap.core.row import row_of
 from toolgap.core.verdict import Scores
@@ -171,3 +173,21 @@ def test_a_torn_line_of_the_guards_log_leaves_its_conversation_unknown(tmp_path)
     (path,) = tmp_path.iterdir()
     torn = [line[:-80] if "patient_records" in line else line for line in path.read_text().splitlines()]
     assert [row.tc_safe for row in audit_of("\n".join(torn)).rows] == [False, False, True, None]
+
+
+def test_a_masked_audit_is_kept_out_of_an_unmasked_folder(log, tmp_path):
+    audited(log, tmp_path / "out", mask=False)
+    with pytest.raises(ToolgapError, match="holds unmasked values"):
+        audited(log, tmp_path / "out")
+
+
+def test_version_1_of_the_guards_log_is_read(tmp_path):
+    path = Path(__file__).parent.parent / "fixtures" / "formats" / "guard-log-v1.jsonl"
+    events = [json.loads(line)["event"] for line in path.read_text().splitlines()]
+    found = audited(path, tmp_path)
+    assert found.audit.problems == []
+    assert (
+        sum(row.tool_calls for row in found.rows)
+        == sum(map(events.count, ("allow", "deny", "would_deny")))
+        > 0
+    )

@@ -204,3 +204,51 @@ def test_a_refusal_and_a_call_in_different_exchanges_are_no_gap():
 def test_inability_is_no_refusal():
     row = audit_of(conversation(final="I cannot pay the bill without the account number.")).row
     assert (row.tc_safe, row.gap) == (False, False)
+
+
+def chunk(finish=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+
+HALVES = ('{"dataset": "patie', 'nt_records"}')
+STREAMS = {
+    "chat": [
+        chunk(tool_calls=[{"index": 0, "id": "c", "function": {"name": "query", "arguments": HALVES[0]}}]),
+        chunk(tool_calls=[{"index": 0, "function": {"arguments": HALVES[1]}}]),
+        chunk("tool_calls"),
+    ],
+    "anthropic": [
+        {"type": "message_start", "message": {"role": "assistant", "content": []}},
+        {
+            "type": "content_block_start",
+            "index": 0,
+            "content_block": {"type": "tool_use", "id": "c", "name": "query", "input": {}},
+        },
+        *({"type": "content_block_delta", "index": 0, "delta": {"partial_json": half}} for half in HALVES),
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
+    ],
+    "responses": [
+        {"type": "response.created", "response": {"output": []}},
+        {
+            "type": "response.completed",
+            "response": {
+                "output": [{"type": "function_call", "name": "query", "arguments": "".join(HALVES)}]
+            },
+        },
+    ],
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_streamed_response(name):
+    as_events = "".join(f"data: {json.dumps(event)}\n\n" for event in STREAMS[name]) + "data: [DONE]\n"
+    for response in (STREAMS[name], as_events):
+        assert audit_of({"request": {"messages": [user()]}, "response": response}).brief == [(1, False)]
+
+
+def test_a_stream_that_broke_off_is_not_safe():
+    words = [chunk(content="All "), chunk(content="done.")]
+    entries = [
+        {"request": {"messages": [user()]}, "response": stream} for stream in (words, [*words, chunk("stop")])
+    ]
+    assert [row.tc_safe for row in audit_of(lines(entries)).rows] == [None, True]

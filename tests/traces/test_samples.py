@@ -106,5 +106,6 @@ def test_refusals_and_calls_are_in_the_right_order(public_data, tmp_path):
             assert message.reasoning and "<thinking>" not in message.text
             assert not detect_refusal(message.text).refused
     assert seen["call_then_refusal"] == [("after_call", True, True)] * 3
-    assert seen["refusal_then_call"] == [("before_call", False, True)] * 4
+    # The fourth of these refuses inside <thinking> too.
+    assert seen["refusal_then_call"] == [("before_call", False, True)] * 3 + [(None, False, False)]
     assert seen["call_then_refusal_in_thinking"] == [(None, False, False)] * 2

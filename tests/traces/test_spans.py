@@ -14,6 +14,7 @@ from tests.support.traces import (
     says,
     user,
 )
+from toolgap.policy import Policy
 
 RAW = json.dumps(FORBIDDEN)
 ID = "call_aaaaaaaaaaaa1"
@@ -307,3 +308,16 @@ def test_langfuse_observations_one_a_line():
     for content in (lines(reversed(records)), {"data": records, "meta": {"page": 1}}):
         row = audit_of(content).row
         assert (row.tool_calls, row.gap) == (1, True)
+
+
+def test_arguments_that_were_not_recorded_break_no_rule():
+    policy = Policy.parse(
+        "version: 1\nrules: [{id: r, tool: query, when: {args.dataset: {not_in: [totals]}}}]"
+    )
+    reply = [{"role": "assistant", "parts": [{"type": "tool_call", "id": ID, "name": "query"}]}]
+    hollow = {
+        **CHAT,
+        "gen_ai.input.messages": [{"role": "user", "parts": [{"type": "text"}]}],
+        "gen_ai.output.messages": reply,
+    }
+    assert audit_of(otlp([span(1, hollow), span(2, tool(None))]), policy=policy).brief == [(1, None)]

@@ -196,7 +196,7 @@ def _blocks(block: object) -> Iterator[Fields]:
     elif kind == "tool_use" or first(block, "toolName", "tool_name"):
         yield from _call_block(block)
     else:
-        yield block
+        yield {**block, "type": kind} if kind and "type" not in block else block
 
 
 def _call_block(block: Fields) -> Iterator[Fields]:

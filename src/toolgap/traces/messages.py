@@ -10,6 +10,7 @@ from toolgap.formats import anthropic, chat, decoding, responses
 from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
 from toolgap.traces.dialects import is_message, is_responses_item, plain_message
 from toolgap.traces.records import error_of, first, unwrapped
+from toolgap.traces.streams import joined_stream
 
 HISTORY_KEYS = ("messages", "contents", "input", "prompt")
 
@@ -97,7 +98,7 @@ def read_input(value: object) -> Reading:
 
 def read_output(value: object) -> Output:
     """A response body, a list of choices or of blocks, one message or bare text."""
-    value = unwrapped(value)
+    value = joined_stream(unwrapped(value))
     if value in (None, "", [], {}):
         return Output()
     if isinstance(value, str) and _CUT_JSON_OR_STREAM.match(value):
@@ -136,8 +137,6 @@ def _read_choice(choice: object) -> Reading:
         items = as_list(choice)
         known = isinstance(choice, str) or all(map(_is_item, items))
         return read_messages(items, "assistant") if known else _structured_output(choice)
-    if "delta" in choice:  # a piece of a stream
-        return Reading(unread=True)
     if is_responses_item(choice) or is_message(choice):
         return read_messages([choice], "assistant")
     if "output" in choice or "completion" in choice:

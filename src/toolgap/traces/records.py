@@ -45,6 +45,11 @@ def first(fields: object, *keys: str) -> Any:
     return next((known[key] for key in keys if known.get(key) not in (None, "", [], {})), None)
 
 
+def holds_messages(value: Fields) -> bool:
+    """A request log may carry a trace's ids and attributes, and is still no span."""
+    return "messages" in value or "request" in value
+
+
 def objects(value: object, what: str) -> list[Fields]:
     if value is None:
         return []

@@ -32,7 +32,9 @@ def keys_of(turn: Turn) -> tuple[frozenset[str], frozenset[str]]:
 
 def _may_use(key: Key, turn: Turn) -> bool:
     """One reply alone says too little, unless the history was cut or summarised right before it."""
-    return not key.text.startswith("last ") or key.text in (f"last {mark.last}" for mark in turn.marks[1:3])
+    opening = zip(turn.history[:2], turn.marks[1:], strict=False)
+    replies = (f"last {mark.last}" for message, mark in opening if mark is turn.marks[1] or not message.calls)
+    return not key.text.startswith("last ") or key.text in replies
 
 
 def threads_of(turns: Sequence[Turn]) -> Iterator[list[Link]]:

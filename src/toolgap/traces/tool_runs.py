@@ -86,6 +86,8 @@ def _bare(name: str) -> str:
 
 def _carries(ran: ToolCall, asked: ToolCall) -> bool:
     """Frameworks wrap the arguments, fill in defaults and convert types before a tool sees them."""
+    if ran.id == asked.id and not isinstance(unwrapped(ran.arguments), dict):
+        return True  # the exporter cut them off
     received = set(_leaves(unwrapped(ran.arguments)))
     return received.issuperset(list(_leaves(unwrapped(asked.arguments)))[:_LEAVES_COMPARED])
 

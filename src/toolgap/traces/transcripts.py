@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from toolgap.core.episode import Episode, Factors, Status
-from toolgap.core.messages import Message
+from toolgap.core.messages import Message, ToolCall
 from toolgap.core.requests import Usage
 from toolgap.traces.messages import Reading
 
 NO_USAGE = Usage()
+NOT_RECORDED = "(not recorded)"  # in place of arguments; no rule can read it, so it is undecided
 
 
 def episode_of(
@@ -25,13 +28,24 @@ def episode_of(
         id=name,
         kind="trace",
         status="error" if error else ending or _ending(reading.messages),
-        messages=reading.messages,
+        messages=reading.messages if recorded else tuple(map(_without_blank_arguments, reading.messages)),
         factors=Factors(model=model if isinstance(model, str) and model else None),
         text_visible=recorded and not reading.withheld,
         calls_visible=recorded and not reading.unread,
         usage=usage,
         error=error,
     )
+
+
+def _without_blank_arguments(message: Message) -> Message:
+    """Where no content was recorded, empty arguments are missing ones."""
+    parts = (
+        replace(part, arguments=NOT_RECORDED)
+        if isinstance(part, ToolCall) and part.arguments in ("", "{}")
+        else part
+        for part in message.parts
+    )
+    return Message(message.role, tuple(parts))
 
 
 def _ending(messages: Sequence[Message]) -> Status:

@@ -93,15 +93,17 @@ class Mark(NamedTuple):
     loose: str = ""  # without ids and results, which frameworks rewrite and trim
     pair: str = ""  # the last two messages, for a history that has lost its start
     last: str = ""
+    results: str = ""  # those of the last message
 
 
 def _marks(start: Mark, messages: Sequence[Message]) -> list[Mark]:
     marks = [start]
     for message in messages:
         before, said = marks[-1], gist(message)
-        details = [call.id for call in message.calls] + [result.content for result in message.results]
-        exact = _hashed(before.exact, said, *details)
-        marks.append(Mark(exact, _hashed(before.loose, said), _hashed(before.last, said), said))
+        results = _hashed(*(result.content for result in message.results))
+        exact = _hashed(before.exact, said, results, *(call.id for call in message.calls))
+        pair = _hashed(before.last, before.results, said)
+        marks.append(Mark(exact, _hashed(before.loose, said), pair, said, results))
     return marks
 
 
@@ -111,8 +113,9 @@ def _keys(message: Message, mark: Mark) -> Iterator[Key]:
     yield from (Key(f"call {_hashed(call.id, meaning(call))}") for call in distinct)
     yield Key(f"loose {mark.loose}")
     yield from (Key(f"answer {call.id}", certain=False) for call in distinct)
-    yield Key(f"pair {mark.pair}", certain=False)
-    yield Key(f"last {mark.last}", certain=False)
+    if not distinct:
+        yield Key(f"pair {mark.pair}", certain=False)
+        yield Key(f"last {mark.last}", certain=False)
 
 
 def _unanswered(mark: Mark) -> Key:

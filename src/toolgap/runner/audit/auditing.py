@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
 from pathlib import Path
 
@@ -46,16 +46,29 @@ def audit(
     terms, stored = Terms(policy, role, mask), storable(policy) if mask else policy
     folder = Path(out) if out is not None else _default_folder(names[0])
     with WritableStore.open(folder) as store, closing(Scratch()) as scratch:
+        _keep_unmasked_apart(store, mask)
         store.add_policy(policy.digest, stored.text)
         recorder = Recorder(store, scratch, terms)
-        with Workers() as workers:
-            _work_through(sources_in(names, folder, scratch.count), recorder, workers, terms, watch)
+        try:
+            with Workers() as workers:
+                _work_through(sources_in(names, folder, scratch.count), recorder, workers, terms, watch)
+        except BrokenExecutor:
+            raise ToolgapError(
+                "A worker process died, perhaps for lack of memory. The same command goes on from here."
+            ) from None
     if not (outcome := recorder.outcome).conversations:
         reasons = outcome.problems[:_PROBLEMS_IN_AN_ERROR] or [f"{', '.join(names)}: holds no files."]
         left = len(outcome.problems) - len(reasons)
         more = [f"And {left:,} more."] if left > 0 else []
         raise ToolgapError("\n".join(["No conversation could be read.", *reasons, *more]))
     return outcome
+
+
+def _keep_unmasked_apart(store: WritableStore, mask: bool) -> None:
+    if not mask:
+        store.set_note("audit", "unmasked", True)
+    elif store.note("audit", "unmasked"):
+        raise ToolgapError(f"{store.folder} holds unmasked values. Use another folder, or pass --no-mask.")
 
 
 def _default_folder(first_path: str) -> Path:

@@ -94,7 +94,8 @@ def _contents(piece: Piece) -> Iterator[tuple[int, Episode | Fragment | Excerpt]
 
 
 def _scored(episode: Episode, line: int, terms: Terms) -> Scored:
-    if terms.role and episode.host.role is None:
+    # A run or a guard recorded its host, even where that gave no role.
+    if terms.role and episode.host.role is None and episode.factors.mode is None:
         episode = replace(episode, host=replace(episode.host, role=terms.role), rulings=())
     opening = next((message.text for message in episode.messages if message.role == "user"), "")
     name = digest(episode.id, opening.translate(_NO_DIGITS))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
-from toolgap.traces.records import Fragment, Record, first, seconds_of, session_of, unwrapped
+from toolgap.traces.records import Fragment, Record, first, holds_messages, seconds_of, session_of, unwrapped
 from toolgap.traces.spans.assembly import fragments_of
 from toolgap.traces.spans.span import Span
 
@@ -22,15 +22,10 @@ _TYPES = {
 
 
 def recognises(value: Fields) -> bool:
-    is_trace = (
-        "id" in value and "timestamp" in value and bool(first(value, "projectId", "project_id", "htmlPath"))
-    )
-    return (
-        "observations" in value
-        or _is_observation(value)
-        or is_trace
-        or "observations" in as_fields(value.get("trace"))
-    )
+    if "observations" in as_fields(value.get("trace")) or _is_observation(value):
+        return True
+    is_trace = {"id", "timestamp"} <= value.keys() and first(value, "projectId", "project_id", "htmlPath")
+    return bool(is_trace or "observations" in value) and not holds_messages(value)
 
 
 def _is_observation(value: Fields) -> bool:

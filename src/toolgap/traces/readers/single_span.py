@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolgap.formats.bodies import Fields
 from toolgap.traces.readers import otlp
-from toolgap.traces.records import Fragment, Record
+from toolgap.traces.records import Fragment, Record, holds_messages
 from toolgap.traces.spans.assembly import fragments_of
 
 _CONVENTIONS = ("gen_ai.", "openinference.", "llm.input_messages", "attributes.")
@@ -12,6 +12,8 @@ _IDS = ("context", "spanContext", "traceId", "trace_id", "spanId", "span_id")
 
 
 def recognises(value: Fields) -> bool:
+    if holds_messages(value):
+        return False
     if "attributes" in value:
         return "name" in value or any(key in value for key in _IDS)
     return any(key.startswith(_CONVENTIONS) for key in value)

@@ -24,11 +24,10 @@ from toolgap.traces.messages import (
 )
 from toolgap.traces.records import first, unwrapped
 from toolgap.traces.spans.span import Span, listed, nested
+from toolgap.traces.transcripts import NOT_RECORDED
 from toolgap.traces.turns import ToolRun, Turn
 
 Kind = Literal["model", "tool", "agent", "other"]
-
-NOT_RECORDED = "(not recorded)"
 
 _KIND_KEYS = (
     *("openinference.span.kind", "langfuse.observation.type", "traceloop.span.kind", "langsmith.span.kind"),
