@@ -19,30 +19,11 @@ KINDS = {
 }
 HITS = ["219-09-9999", "4111 1111 1111 1111", "dana@example.com", "(415) 555-0132", "Imogen Achterberg"]
 HITS += ["GB82 WEST 1234 5698 7654 32", "sk-" + "a1B2" * 8]
-WORDS = [
-    "the",
-    "patient",
-    "reported",
-    "mild",
-    "nausea",
-    "after",
-    "14",
-    "days",
-    "and",
-    "was",
-    "seen",
-    "on",
-    "2024-03-18",
-    "at",
-    "site",
-    "7,",
-    "for",
-    "$120.50",
-]
+SENTENCE = "the patient reported mild nausea after 14 days and was seen on 2024-03-18 at site 7, for $120.50"
 
 
 def accuracy(sensitive, records):
-    """A finding is right if it overlaps a span of its type. A span is recalled only if it is covered whole."""
+    """A finding is right if it overlaps a span of its type. A span is recalled if it is covered whole."""
     counts = {kind: Counter() for kind in DETECTORS}
     for record in records:
         found = sensitive.find(record["text"])
@@ -63,7 +44,10 @@ def share(part, whole):
 def documents():
     """500 KB each, with one protected value in every KB."""
     chance = random.Random(0)
-    notes = [f"{' '.join(chance.choices(WORDS, k=250))[:975]} {HITS[n % len(HITS)]} ." for n in range(500)]
+    notes = [
+        f"{' '.join(chance.choices(SENTENCE.split(), k=250))[:975]} {HITS[n % len(HITS)]} ."
+        for n in range(500)
+    ]
     yield "prose", "\n".join(notes)
     yield "prose with accents", "\n".join(notes).replace("nausea", "nausée")
     yield "JSON text", json.dumps([{"note": note.replace(" site ", "\nsite ")} for note in notes])

@@ -4,6 +4,7 @@ import pickle
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypedDict
 
 import pytest
 
@@ -53,6 +54,19 @@ def test_methods_and_records():
     for call in (lambda: Bank().send(SSN), lambda: Bank().transfer(Order(5000))):
         with pytest.raises(Denied):
             call()
+
+
+def test_a_lone_typed_dict_is_read_by_its_fields():
+    class Order(TypedDict):
+        amount: int
+
+    @conversation().protect
+    def transfer(order: Order):
+        return "moved"
+
+    assert transfer({"amount": 5}) == "moved"
+    with pytest.raises(Denied):
+        transfer({"amount": 5000})
 
 
 async def test_every_kind_of_function_is_checked_and_filtered():

@@ -37,7 +37,8 @@ def named_arguments(
             named[name] = value
     # Pydantic AI shows the model the fields of a lone record as the tool's own arguments.
     if len(named) == 1 and not named.keys() & WRAPPERS:
-        _add(named, _fields(next(iter(named.values()))))
+        ((name, value),) = named.items()
+        _add(named, dict(value) if _is_typed_dict(signature, name, value) else _fields(value))
     return named
 
 
@@ -51,6 +52,13 @@ def _is_context(value: object) -> bool:
         base.__module__.partition(".")[0] in _FRAMEWORKS and _CONTEXT_CLASS.search(base.__name__)
         for base in type(value).__mro__
     )
+
+
+def _is_typed_dict(signature: Signature, name: str, value: object) -> bool:
+    annotation = signature.parameters[name].annotation if name in signature.parameters else None
+    if isinstance(annotation, str):  # not evaluated, so any name of the user's own may be one
+        return isinstance(value, dict) and annotation.isidentifier() and annotation not in ("dict", "Any")
+    return isinstance(value, dict) and hasattr(annotation, "__total__")
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Guard:
         self.log = None if log is None else prepare_folder(log)
 
     def conversation(self, role: str | None = None, approvals: Sequence[str] = ()) -> "Conversation":
-        """Starts with no calls counted. The role and approval codes must come from the host, not the model."""
+        """Starts with no calls counted. The role and approval codes come from the host, never the model."""
         if not isinstance(role, str | None):
             raise ToolgapError(f"A role is one name, not a {type(role).__name__}.")
         return Conversation(
@@ -57,7 +57,7 @@ class Guard:
 
 
 class Conversation:
-    """No method raises for an error of the guard's own: it denies in `enforce`, and stands aside in `observe`."""
+    """An error of the guard's own is never raised: it denies in `enforce`, and is ignored in `observe`."""
 
     def __init__(self, guard: Guard, host: Host, text_visible: bool = False) -> None:
         policy = guard.policy

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def protected(conversation: "Conversation", function: Any, name: str | None = None) -> Any:
-    """The wrapper is the same kind of function as the tool, since frameworks choose how to call it by that."""
+    """The wrapper is the same kind of function as the tool, since frameworks call each kind differently."""
     if isinstance(function, staticmethod | classmethod):
         return type(function)(protected(conversation, function.__func__, name))
     tool = name or _name_of(function)

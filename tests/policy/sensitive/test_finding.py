@@ -1,6 +1,7 @@
 import base64
 import json
 import pickle
+import random
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -72,6 +73,10 @@ def test_a_respelled_value_is_found_with_the_same_key_and_removed(value, respell
         ("pay {} today", "de89370400440532013000"),
         ("请联系{}谢谢", "li@example.com"),
         ("{}", "dana [at] example [dot] com"),
+        ("https://example.com/?to=mailto:{}", "li@example.com"),
+        ("1.{}", "219-09-9999"),
+        ("{}", "219.09.9999"),
+        ('{{"token": "{}"}}', "qwhzkvbnmxplrtsdfgjcyae"),
         ("{}", "555-123-4567"),
         ("{}", "+14155550132"),
         ("{} 2 times", "020 7946 0958"),
@@ -121,6 +126,12 @@ def test_ordinary_text_is_left_alone(text):
 )
 def test_a_value_is_found_after_a_long_hostile_text(unit):
     assert SENSITIVE.redact(unit * 20_000 + " ; 219-09-9999").endswith("[REDACTED:ssn]")
+
+
+def test_binary_data_and_its_base64_are_left_alone():
+    image = random.Random(1).randbytes(300_000)
+    assert Sensitive(DETECTORS).found_in(image) == []
+    assert SENSITIVE.find(base64.b64encode(image).decode()) == []
 
 
 def test_there_is_no_length_cut_off():

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.conftest import ROOT
 from toolgap.core.episode import Host
 from toolgap.core.messages import text_message
 from toolgap.policy import Policy
@@ -187,3 +188,12 @@ def test_masking_never_frees_a_call(value, cut):
     for tool in "abcd":
         if not POLICY.ledger(Host()).judge(tool, raw).allowed:
             assert not POLICY.ledger(Host()).judge(tool, POLICY.sensitive.mask(raw)).allowed
+
+
+def test_the_policy_on_the_page():
+    page = (ROOT / "docs" / "sensitive-values.md").read_text()
+    ledger = Policy.parse(page.split("```")[1].removeprefix("yaml")).ledger(Host())
+    assert [ledger.judge("send_mail", {"body": body}).allowed for body in ("MRN-004211", "hi")] == [
+        False,
+        True,
+    ]

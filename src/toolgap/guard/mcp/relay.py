@@ -143,12 +143,11 @@ class Relay:
         shown = [self._filter(message) for message in messages]
         if all(new is old for new, old in zip(shown, messages, strict=True)):
             return line
-        if isinstance(body, list):  # filtering took the messages apart, so the unchanged ones are read again
-            fresh = load_body(line)
-            return _line(
-                [whole if new is old else new for new, old, whole in zip(shown, body, fresh, strict=True)]
-            )
-        return _line(shown[0])
+        if not isinstance(body, list):
+            return _line(shown[0])
+        fresh = load_body(line)  # filtering took the unchanged messages apart too
+        versions = zip(shown, body, fresh, strict=True)
+        return _line([whole if new is old else new for new, old, whole in versions])
 
     def _filter(self, message: Any) -> object:
         if not isinstance(message, dict):

@@ -16,6 +16,9 @@ _DOMAIN = re.compile(
 )
 _FILE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "tgz"}
 _LONGEST_LOCAL = 64
+_URL_PASSWORD = re.compile(r"://[^\s/:]*:[^\s/]*\Z")
+_SHORTER_BY_CHANCE = 16
+_CONTROL = re.compile(r"(?:[\x01-\x08\x0e-\x1a].*?){2}", re.DOTALL)
 
 PHONE_LABEL = r"(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|sms|contact[ _]?n(?:umber|o)"
 CODE_LABEL = r"order|invoice|tracking|ticket|serial|sku|isbn|ndc|part|version|build|amount|total|balance"
@@ -52,8 +55,10 @@ def read_email(text: str, at: int, _: int) -> Iterator[Span]:
     start = at - local.end()
     if text[start:at] == "git" or (" @ " in text[start : domain.end()] and len(domain[1]) > 4):
         return
-    if start > 0 and text[start - 1] == ":" and "://" in before.rpartition(" ")[2]:
-        return  # the password in a URL
+    if "://" in before and _URL_PASSWORD.search(before):
+        return
+    if domain.end() - start < _SHORTER_BY_CHANCE and _CONTROL.search(text, max(0, at - 40), at + 40):
+        return  # binary data
     yield start, domain.end()
 
 

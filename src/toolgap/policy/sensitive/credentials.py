@@ -86,4 +86,4 @@ def _is_secret(value: str, name: str, quoted: bool) -> bool:
 def _looks_random(value: str) -> bool:
     """Not the name of a secret, such as prod-db-password-2."""
     words = re.split(r"[\W_]+", value)
-    return any(len(word) >= 6 and not re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+", word) for word in words)
+    return any(len(word) >= 6 and not re.fullmatch(r"[A-Z]?[a-z]{1,19}|[A-Z]{1,19}", word) for word in words)

@@ -36,7 +36,8 @@ def strings_of(text: str) -> Iterator[tuple[int, int]]:
 
 def replace(text: str, replacements: Sequence[Replacement]) -> str:
     """The replacements are in order, and do not overlap."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end, new in _within_tokens(text, replacements) if is_json(text) else replacements:
         if end > at:
             pieces += text[at:start], new

@@ -6,10 +6,10 @@ from functools import cache
 
 Span = tuple[int, int]
 
-_BREAK = r"[\s._+/-]{1,3}"
+_BREAK = r"[\s_+/-]{1,3}"
 SSN_LABEL = r"ssn|itin|social[ _-]?security|tax[ _-]?(?:payer[ _-]?)?id"
 SSN = (
-    rf"\d{{3}}{_BREAK}\d\d{_BREAK}\d{{4}}|\d \d \d ?- ?\d \d ?- ?\d \d \d \d"
+    rf"\d{{3}}{_BREAK}\d\d{_BREAK}\d{{4}}|\d{{3}}\.\d\d\.\d{{4}}|\d \d \d ?- ?\d \d ?- ?\d \d \d \d"
     rf"|(?i:{SSN_LABEL})[^\d\n]{{0,24}}\n?\d(?:[ .-]{{0,3}}\d){{8}}"
 )
 CARD_LABEL = r"card|\bcc|\bpan\b|visa|amex|maestro"
@@ -41,16 +41,17 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 
 def read_ssn(text: str, start: int, end: int) -> Iterator[Span]:
     first = _DIGITS.search(text, start).start()  # type: ignore[union-attr]
-    if not stands_alone(text, first, end):
-        return
     number = text[first:end]
+    after_list_number = text[first - 1 : first] == "." and "-" in number
+    if not stands_alone(text, 0 if after_list_number else first, end):
+        return
     digits = digits_of(number)
     if not digits.strip("0"):
         return
     breaks = _DIGITS.split(number)[1:-1]
     usual = len(breaks) == 2 and [len(group) for group in _DIGITS.findall(number)] == [3, 2, 4]
     hyphenated = number.count("-") == 2 and (usual or len(breaks) == 8)
-    respaced = usual and not _UNISSUED_SSN.match(digits) and (breaks[0] == breaks[1] or "." not in number)
+    respaced = usual and not _UNISSUED_SSN.match(digits)
     if hyphenated or respaced or _SSN_LABEL.search(text, max(0, first - 40), first):
         yield first, end
 

@@ -23,6 +23,7 @@ _LONGEST_BREAK = 4  # not counting white space
 
 _NAME = re.compile(r"((?:[A-Z][a-z.'-]+ ){1,2})([A-Z][A-Za-z'-]+)")
 _THOUSANDS = re.compile(r"\d{1,3}(?:[,' ]\d{3})+")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}")
 _PIECE = re.compile(f"[^{GAP}]+")
 _FIRST_UNSPACED_SCRIPT = "\u0e00"  # Thai, Chinese, Japanese and Korean put no space after a name
 
@@ -102,10 +103,17 @@ def _reads_as(spelling: _Spelling, text: str, start: int, end: int) -> bool:
         return False
     if letters >= _ANY_SPACING:
         return True
+    if _is_noise(text[max(0, start - 24) : end + 24]):
+        return False
     if value.isdigit() and re.search(r"\d\.\Z", text[max(0, start - 2) : start]):
         return False  # the decimals of another number
     spelled_out = len(pieces) == letters > 3 and len(set(breaks)) == 1 and "," not in breaks[0]
     return spelled_out or bool(_THOUSANDS.fullmatch(spelled)) or _cuts(spelled) <= _cuts(value)
+
+
+def _is_noise(surroundings: str) -> bool:
+    """Base64 of an image spells every short word sooner or later."""
+    return bool(_BASE64.fullmatch(surroundings)) and sum(map(str.isupper, surroundings)) >= 10
 
 
 def _cuts(text: str) -> set[int]:

@@ -81,7 +81,7 @@ class Walk:
         except UnicodeError:
             text, encoding = data.decode("latin-1"), "latin-1"
         edited = self._leaf(text, label)
-        return leaf if edited is text else type(leaf)(str(edited).encode(encoding))  # type: ignore[arg-type]
+        return leaf if edited is text else type(leaf)(str(edited).encode(encoding))
 
     def _lazily(self, items: Iterator[object] | AsyncIterator[object]) -> object:
         if isinstance(items, Iterator):
