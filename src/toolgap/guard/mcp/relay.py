@@ -165,7 +165,7 @@ class Relay:
 
 
 def _as_one_line(line: bytes) -> bytes:
-    """JSON takes a carriage return for a space, but many readers end the line there and see another message."""
+    """JSON takes a carriage return for a space, but many readers start another message there."""
     content = line.rstrip(b"\r\n")
     return content.replace(b"\r", b" ") + line[len(content) :] if b"\r" in content else line
 
