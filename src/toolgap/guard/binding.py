@@ -1,13 +1,11 @@
 """Turns a Python call into the named arguments that a model would have sent."""
 
-import dataclasses
 import re
 from inspect import Parameter, Signature
 from typing import Any
 
 from toolgap.policy.call import WRAPPERS
-from toolgap.policy.folding import name_folds
-from toolgap.policy.plain import Repeated
+from toolgap.policy.plain import Repeated, record_fields
 
 _FRAMEWORKS = ("agents", "pydantic_ai", "langchain", "langchain_core", "langgraph", "mcp", "fastmcp")
 _CONTEXT_CLASS = re.compile(r"Context|Runtime|CallbackManager")
@@ -38,7 +36,7 @@ def named_arguments(
     # Pydantic AI shows the model the fields of a lone record as the tool's own arguments.
     if len(named) == 1 and not named.keys() & WRAPPERS:
         ((name, value),) = named.items()
-        _add(named, dict(value) if _is_typed_dict(signature, name, value) else _fields(value))
+        _add(named, dict(value) if _is_typed_dict(signature, name, value) else record_fields(value) or {})
     return named
 
 
@@ -59,18 +57,3 @@ def _is_typed_dict(signature: Signature, name: str, value: object) -> bool:
     if isinstance(annotation, str):  # not evaluated, so any name of the user's own may be one
         return isinstance(value, dict) and annotation.isidentifier() and annotation not in ("dict", "Any")
     return isinstance(value, dict) and hasattr(annotation, "__total__")
-
-
-def _fields(value: Any) -> dict[str, Any]:
-    if dataclasses.is_dataclass(type(value)):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if hasattr(type(value), "model_fields"):
-        fields = dict(value)
-        aliases = {field.alias: name for name, field in type(value).model_fields.items() if field.alias}
-        return fields | {alias: fields[name] for alias, name in aliases.items() if not _alike(alias, name)}
-    return {}
-
-
-def _alike(alias: str, name: str) -> bool:
-    """Rules already read these as one name, and would add the value to a sum twice."""
-    return name_folds(alias)[0] == name_folds(name)[0]
