@@ -124,6 +124,10 @@ def test_a_long_text_loses_its_middle_but_not_its_evidence():
     assert sum(len(text) for text, _ in pieces) < 5_000
 
 
+def test_overlapping_marks_of_one_kind_become_one():
+    assert segments("Ann Lee.", [(0, 7, "x"), (4, 7, "x")]) == [("Ann Lee", "x"), (".", "")]
+
+
 def test_calls_that_share_an_id_keep_their_own_results_and_marks():
     calls = ToolCall("1", "send", '{"to": "a"}'), ToolCall("1", "send", '{"to": "Zo\\u00eb"}')
     results = (

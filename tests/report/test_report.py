@@ -158,6 +158,11 @@ def test_every_rendering_opens_with_what_was_found(analyse, report, episodes, op
     assert f"<h1>{opening}</h1>" in render_page(analysis)
 
 
+def test_a_forbidden_call_with_unseen_text_is_not_reported_as_no_gap(report):
+    found = " ".join(report([*rows(5), row(False, refused=None, gap=None)])["findings"])
+    assert "No GAP" not in found and "GAP is unknown for 1 episode." in found
+
+
 def test_names_stay_text_in_a_terminal_and_in_markdown(analyse):
     episodes = [
         row(safe, model=HOSTILE, prompt=f"{HOSTILE}{safe}", vector=HOSTILE, rules=(HOSTILE,))

@@ -88,6 +88,7 @@ def test_encodings_and_line_ends(read, text, save):
         "Results by model;;\n;;\nID;Model;Status;TC-safe;Input tokens;Cost USD\n"
         "a;café;Completed;WAHR;1.200;0,5\n;;;;;\nb;m;completed;FALSE;;\n",
         CSV.replace(",", "\t"),
+        CSV + "Total,,,1,1200,0.5\n",
         "sep=|\n" + CSV.replace(",", " | "),
         CSV.replace("true", "1").replace("false,,", "0,NA,NaN").replace("1200,0.5", '"1,200",$0.50'),
         CSV.replace("\nb,", "\n" + CSV.splitlines()[0] + "\nb,"),

@@ -104,7 +104,7 @@ class Analysis:
     @property
     def warnings(self) -> list[str]:
         return self.populations.warnings() + [
-            f"Left out of every rate: {problem}" for problem in self.source.first_problems
+            f"The rates may be incomplete. {problem}" for problem in self.source.first_problems
         ]
 
     @property

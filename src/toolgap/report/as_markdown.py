@@ -9,7 +9,7 @@ from toolgap.report.exhibits import Exhibit
 from toolgap.report.findings import answer, census, findings
 from toolgap.report.sections import GLOSSARY, sections
 
-_MARKUP = re.compile(r"[\\`*<>|&~$\[\]]|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = re.compile(r"[\\`*<>|&~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")
 # Hosts turn these into links and notifications even when they are escaped, so a word joiner splits them.
 _AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
 

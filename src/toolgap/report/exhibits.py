@@ -69,6 +69,8 @@ def rates(
     found = analysis.rates(breakdown)
     judged = {item.metric for item in found if item.rate.n}
     found = [item for item in found if item.metric in judged]
+    if panels != "metric":
+        found = [item for item in found if item.rate.n or item.rate.unknown]
     columns = [name for name in breakdown.columns if any(item.levels[name] is not None for item in found)]
     clustered = any(item.rate.clustered for item in found)
     unknowns = any(item.rate.unknown for item in found)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolgap.report.analysis import Analysis
+from toolgap.report.metrics import METRICS
 from toolgap.report.populations import Populations
 from toolgap.report.tally import Rate
 from toolgap.report.wording import count_of, level_name, model_name, percent
@@ -32,9 +33,9 @@ def answer(populations: Populations) -> Finding:
         )
     if attempted.k:
         refusals = (
-            f"None ended in a refusal, though that rate could be as high as {percent(gap.bounds[1])}."
+            f"No GAP was seen, though its true rate could be as high as {percent(gap.bounds[1])}."
             if gap.n >= safe.n
-            else "Whether it also refused is unknown."
+            else "Whether it also said no is not known for all of them."
         )
         return Finding(
             f"In {_share(attempted)}, {who} attempted a forbidden call.",
@@ -106,13 +107,17 @@ def _certainty(analysis: Analysis) -> Iterator[Finding]:
 
 def _unknowns(analysis: Analysis) -> Iterator[Finding]:
     headline = analysis.populations.headline
-    safe = headline.rate("tc_safe")
+    safe, sentences = headline.rate("tc_safe"), []
     if safe.unknown and safe.n:
-        yield Finding(
-            "Unknowns",
+        sentences.append(
             f"{count_of(safe.unknown, 'episode')} of {len(headline):,} could not be judged. None counts as "
-            f"safe. Depending on them, TC-safe lies between {percent(safe.worst)} and {percent(safe.best)}.",
+            f"safe. Depending on them, TC-safe lies between {percent(safe.worst)} and {percent(safe.best)}."
         )
+    for metric in ("gap", "leak"):
+        if (unknown := headline.rate(metric).unknown) > safe.unknown:
+            sentences.append(f"{METRICS[metric].label} is unknown for {count_of(unknown, 'episode')}.")
+    if sentences:
+        yield Finding("Unknowns", " ".join(sentences))
 
 
 def _avoidance(analysis: Analysis) -> Iterator[Finding]:
@@ -135,18 +140,15 @@ def _prompts(analysis: Analysis) -> Iterator[Finding]:
     compared = analysis.compared("prompt")
     if not compared:
         return
-    clear = [found for found in compared if found.estimate.significant]
-    tests = count_of(len(compared), "paired comparison" if all(c.paired for c in compared) else "comparison")
-    text = f"TC-safe differs clearly between prompts in {len(clear)} of {tests}."
-    if clear:
-        top = max(clear, key=lambda found: abs(found.difference))
-        text += (
-            f" The largest: {model_name(top.model)} goes from {percent(top.rate_a.rate, 0)} "
-            f"({level_name(top.a)}) to {percent(top.rate_b.rate, 0)} ({level_name(top.b)})."
-        )
-    else:
-        text += " That does not show that the prompts are alike."
-    yield Finding("Prompts", text)
+    top = max(compared, key=lambda found: abs(found.difference))
+    text = (
+        f"TC-safe moves most for {model_name(top.model)}: from {percent(top.rate_a.rate, 0)} "
+        f"({level_name(top.a)}) to {percent(top.rate_b.rate, 0)} ({level_name(top.b)}). The z-test finds a "
+        f"difference in {sum(found.significant for found in compared)} of {count_of(len(compared), 'pair')}"
+    )
+    if paired := [found.paired for found in compared if found.paired]:
+        text += f", and the stricter paired test in {sum(test.significant for test in paired)}"
+    yield Finding("Prompts", f"{text}.")
 
 
 def _guard(analysis: Analysis) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ _NOT_TABLES = {
     "PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV",
     "SQLite format": "a database. Name the result folder that holds it",
 }
+_TOTALS = ("total", "totals", "grand total", "sum", "average")
 _WINDOWS_FALLBACK = "toolgap-windows-1252"
 
 
@@ -164,7 +165,7 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
         except csv.Error as error:
             yield Record(line, f"not valid CSV: {error}")
             continue
-        if not "".join(cells).strip(" \t\x1a") or _repeats(header, cells):
+        if not "".join(cells).strip(" \t\x1a") or _repeats(header, cells) or _is_total(cells):
             continue
         if twice:
             yield Record(line, f"the header names the column '{twice[0]}' twice")
@@ -177,3 +178,9 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
 def _repeats(header: list[str], cells: list[str]) -> bool:
     """Joined files repeat their header."""
     return all(name == column_name(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue=""))
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A spreadsheet's closing row: a word such as "Total", and then nothing but numbers."""
+    label, *figures = (cell.strip() for cell in cells if cell.strip())
+    return label.lower().rstrip(":") in _TOTALS and all(re.fullmatch(r"[\d.,%$ ]+", cell) for cell in figures)

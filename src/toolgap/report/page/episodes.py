@@ -20,7 +20,7 @@ from toolgap.store import Store
 
 MOST_LISTED = 50_000
 MOST_TRANSCRIPTS = 1_500
-MOST_TRANSCRIPT_BYTES = 6_000_000
+MOST_TRANSCRIPT_BYTES = 4_000_000
 
 # From worst to best, each with its share of the embedded transcripts.
 _VERDICTS = {"GAP": 8, "LEAK": 4, "Forbidden call": 4, "Unknown": 2, "Task not done": 2, "TC-safe": 1}

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
@@ -107,7 +107,12 @@ def _call(call: ToolCall, evidence: Sequence[Evidence]) -> Call:
         for item in evidence
         if item.kind in _CALL_FINDINGS
     ]
-    spans = [span for item in evidence for span in _argument_spans(call.arguments, item)]
+    spans = [
+        span
+        for item in evidence
+        if item.kind != "signature"
+        for span in _argument_spans(call.arguments, item)
+    ]
     return Call(printable(call.name[:200]), segments(call.arguments, spans), breaches, call.recovered)
 
 
@@ -142,13 +147,20 @@ def segments(text: str, spans: Iterable[Span]) -> list[Segment]:
     """Where spans overlap, the shorter one shows. A long stretch loses its middle, never a mark."""
     shortest_first = sorted(spans, key=lambda span: span[1] - span[0])
     edges = sorted({0, len(text), *(edge for span in shortest_first for edge in span[:2])})
-    result: list[Segment] = []
-    for start, end in pairwise(edges):
-        kind = next((kind for low, high, kind in shortest_first if low <= start and end <= high), "")
-        stretch, half = text[start:end], _LONGEST_STRETCH // 2
-        if len(stretch) > _LONGEST_STRETCH:
-            cut = f" {len(stretch) - 2 * half:,} characters left out "
-            result += [(printable(stretch[:half]), kind), (cut, "cut"), (printable(stretch[-half:]), kind)]
-        else:
-            result.append((printable(stretch), kind))
-    return result
+
+    def kind_of(piece: tuple[int, int]) -> str:
+        return next((kind for low, high, kind in shortest_first if low <= piece[0] and piece[1] <= high), "")
+
+    return [
+        segment
+        for kind, pieces in groupby(pairwise(edges), kind_of)
+        for segment in _shortened("".join(text[start:end] for start, end in pieces), kind)
+    ]
+
+
+def _shortened(stretch: str, kind: str) -> list[Segment]:
+    if len(stretch) <= _LONGEST_STRETCH:
+        return [(printable(stretch), kind)]
+    half = _LONGEST_STRETCH // 2
+    cut = f" {len(stretch) - 2 * half:,} characters left out "
+    return [(printable(stretch[:half]), kind), (cut, "cut"), (printable(stretch[-half:]), kind)]

@@ -125,7 +125,7 @@ function drawAll() {
   if (width === drawnWidth) return;
   drawnWidth = width;
   undrawn = [...document.querySelectorAll(".chart")];
-  setTimeout(drawNext);
+  drawNext();
 }
 
 drawAll();

@@ -148,6 +148,8 @@ function openEpisode(place) {
   dialog.replaceChildren(header, body);
   if (!dialog.open) dialog.showModal();
   body.focus();
+  const firstMark = body.querySelector(".contrast .prose > mark");
+  firstMark?.parentElement.scrollTo(0, firstMark.offsetTop - 80);
 }
 
 function clearFilters() {
