@@ -1,0 +1,87 @@
+"""The one place that the gateway sends requests to, and the headers that cross in each direction."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import quote
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDict
+from yarl import URL
+
+from toolgap.core.errors import ToolgapError
+from toolgap.guard.gateway.wire import READABLE_ENCODINGS
+
+TOKEN_HEADER = "X-Toolgap-Token"
+CONVERSATION_HEADER = "X-Toolgap-Conversation"
+
+_ONE_HOP = (
+    *("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "TE"),
+    *("Trailer", "Transfer-Encoding", "Upgrade", "Content-Length", "Alt-Svc"),
+)
+_NOT_SENT = ("Host", "Expect", "X-HTTP-Method-Override", TOKEN_HEADER, CONVERSATION_HEADER)
+_CONNECT_SECONDS = 30
+_SILENT_SECONDS = 900  # longer than the official clients wait
+
+
+class Upstream:
+    def __init__(self, base_url: str) -> None:
+        try:
+            url = URL(base_url.strip())
+        except ValueError:
+            url = URL()
+        # The URL is not repeated, since it may hold a key.
+        if url.scheme not in ("http", "https") or not url.host:
+            raise ToolgapError("--upstream must be an http or https URL, such as https://api.openai.com/v1.")
+        if url.user or url.password or url.query_string or url.fragment:
+            raise ToolgapError("--upstream takes no password and no query. Let the client send its own key.")
+        self.base = str(url).rstrip("/")
+
+    async def __aenter__(self) -> None:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(
+                total=None, sock_connect=_CONNECT_SECONDS, sock_read=_SILENT_SECONDS
+            ),
+            cookie_jar=aiohttp.DummyCookieJar(),  # one client's cookies are not another's
+            auto_decompress=False,
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        )
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    async def send(
+        self, request: web.BaseRequest, path: str, body: bytes, unpacked: bool = False
+    ) -> aiohttp.ClientResponse:
+        headers = end_to_end(request.headers, *_NOT_SENT)
+        if unpacked:
+            headers.popall("Content-Encoding", None)
+        if accepted := headers.get("Accept-Encoding"):
+            headers["Accept-Encoding"] = _readable(accepted)
+        # Anthropic's SDK adds the version to its base URL, and OpenAI's does not.
+        anthropic = path.startswith("messages") or ("anthropic-version" in headers and "chat/" not in path)
+        url = _url(self.base, "/v1" if anthropic and not self.base.endswith("/v1") else "", path)
+        if query := request.rel_url.raw_query_string:
+            url = URL(f"{url}?{query}", encoded=True)
+        return await self._session.request(
+            request.method, url, headers=headers, data=body or None, allow_redirects=False
+        )
+
+
+def end_to_end(headers: Mapping[str, str], *also_dropped: str) -> CIMultiDict[str]:
+    kept = CIMultiDict(headers)
+    for name in (*_ONE_HOP, *also_dropped):
+        kept.popall(name, None)
+    return kept
+
+
+@lru_cache(maxsize=64)
+def _url(base: str, version: str, path: str) -> URL:
+    return URL(f"{base}{version}/{quote(path, safe='/:@')}", encoded=True)
+
+
+@lru_cache(maxsize=16)
+def _readable(accepted: str) -> str:
+    offers = [offer for offer in accepted.split(",") if offer.partition(";")[0].strip() in READABLE_ENCODINGS]
+    return ",".join(offers).strip() or "identity"
