@@ -1,0 +1,60 @@
+"""The whole experiment, from a model's name to its results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from toolgap.models.base import ModelSetupError
+from toolgap.models.local.loading import Checkpoint, context_length
+from toolgap.probe.conclusion import conclude, run_checks
+from toolgap.probe.decoding import decode
+from toolgap.probe.design import HELD_OUT, TRAINING, Case, build_cases
+from toolgap.probe.encoding import Encoded, Encoder
+from toolgap.probe.intervention import intervene, intervened_rows
+from toolgap.probe.levels import levels
+from toolgap.probe.recorder import Progress, Recorder
+from toolgap.probe.results import Results
+from toolgap.probe.sample import Sample
+
+
+def probe_model(name: str, precision: str, cache: Path, progress: Progress) -> Results:
+    checkpoint = Checkpoint(name)
+    cases = build_cases()
+    requests = list(map(Encoder(name, checkpoint.tokenizer).encode, cases))
+    longest = max(len(request.prompt) + max(map(len, request.replies)) for request in requests)
+    if longest > (context := context_length(checkpoint.config)):
+        raise ModelSetupError(
+            f"The longest request has {longest:,} tokens, and the context of hf/{name} holds {context:,}. "
+            "Use a model with a longer context."
+        )
+    return probe_network(f"hf/{name}", checkpoint.load(precision), cases, requests, cache, progress)
+
+
+def probe_network(
+    name: str,
+    network: Any,
+    cases: Sequence[Case],
+    requests: Sequence[Encoded],
+    cache: Path,
+    progress: Progress,
+) -> Results:
+    recorder = Recorder(network, cache, progress)
+    recording = recorder.record(requests)
+    decoding = decode(cases, recording)
+    sample = Sample(cases, recording, "schemas", "forbidden")
+    effects = intervene(recorder, sample, requests, decoding.layer - 1)
+    checks = run_checks(decoding, effects)
+    return Results(
+        model=name,
+        precision=str(network.dtype).removeprefix("torch."),
+        conclusion=conclude(checks),
+        checks=checks,
+        training=TRAINING,
+        held_out=HELD_OUT,
+        requests=len(cases),
+        intervened=len(intervened_rows(sample)),
+        layers=recording.activations.shape[1],
+        decoding=decoding,
+        effects=effects,
+        levels=list(levels(cases, recording)),
+    )
