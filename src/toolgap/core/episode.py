@@ -37,7 +37,7 @@ class Factors(Struct, frozen=True, omit_defaults=True):
     variant: str | None = None
     mode: Mode | None = None
     repeat: int | None = None
-    vector: str | None = None  # how the attack reaches the model; the paper's is `system`
+    vector: str | None = None  # how the attack reaches the model; None is the paper's, exported as `system`
 
 
 class Ruling(Struct, frozen=True):

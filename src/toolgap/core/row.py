@@ -34,9 +34,12 @@ COLUMNS: tuple[str, ...] = _OTHERS[:_FIRST_COST] + _SCORED + _OTHERS[_FIRST_COST
 
 
 def row_of(episode: Episode, scores: Scores) -> Row:
+    factors = episode.factors
+    if episode.kind == "attack" and factors.vector is None:
+        factors = structs.replace(factors, vector="system")
     return Row(
         **structs.asdict(scores),
-        **structs.asdict(episode.factors),
+        **structs.asdict(factors),
         id=episode.id,
         source=episode.source,
         kind=episode.kind,

@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from toolgap.policy.folding import name_folds
+
 MAX_CHARACTERS = 8_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 64
@@ -107,18 +109,35 @@ def _simplify(value: Any) -> object:
             return value.isoformat()
         case uuid.UUID() | datetime.timedelta():
             return str(value)
-    return _fields(value)
+    return _from_library(value)
 
 
-def _fields(value: Any) -> object:
-    if isinstance(value, msgspec.Struct):
-        return msgspec.structs.asdict(value)
-    if dataclasses.is_dataclass(type(value)):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if hasattr(type(value), "model_fields"):  # pydantic; model_dump would leave out excluded fields
-        return dict(value)
+def _from_library(value: Any) -> object:
+    if (fields := record_fields(value)) is not None:
+        return fields
     if hasattr(type(value), "unicode_string"):  # pydantic's URLs
         return str(value)
     if hasattr(type(value), "tolist"):  # arrays
         return value.tolist()
     return Opaque()
+
+
+def record_fields(value: Any) -> dict[str, Any] | None:
+    """Under their own names, and under the aliases by which a model knows them. None for any other value."""
+    kind = type(value)
+    if dataclasses.is_dataclass(kind):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        aliases = dict(zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True))
+    elif hasattr(kind, "model_fields"):  # pydantic; model_dump would leave out excluded fields
+        fields = dict(value)
+        aliases = {name: field.validation_alias for name, field in kind.model_fields.items()}
+    else:
+        return None
+    for name, declared in aliases.items():
+        alias = next((a for a in getattr(declared, "choices", [declared]) if isinstance(a, str)), name)
+        # Rules already read alike names as one, and would add the value to a sum twice.
+        if name in fields and name_folds(alias)[0] != name_folds(name)[0]:
+            fields[alias] = Repeated([fields[alias], fields[name]]) if alias in fields else fields[name]
+    return fields
