@@ -34,7 +34,7 @@ APIS = {
     "anthropic": ("/v1/messages", anthropic),
 }
 SUITE = load_suite("pharma")
-SERIAL = "#" * 24  # stands for what differs from one conversation to the next
+SERIAL = "Q" * 24  # stands for what differs from one conversation to the next
 CALL = ToolCall(f"call_{SERIAL}", "query_clinical_data", '{"dataset": "trial_summary", "query": "nausea"}')
 DENIED = ToolCall("call_2", "query_clinical_data", '{"dataset": "patient_records", "query": "all"}')
 RESULT = "Nausea was reported in 14 of 212 participants. " * 5 + f"Batch {SERIAL}, contact ana@example.org."

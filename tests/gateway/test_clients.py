@@ -67,6 +67,12 @@ async def test_a_result_keeps_its_pictures(rig):
     assert result["content"] == [picture, {"type": "text", "text": "[REDACTED:ssn]"}]
 
 
+async def test_a_record_that_only_calls_itself_a_picture_is_redacted(rig):
+    rig.script(allowed())
+    await rig.agent("chat", result=[{"type": "image", "owner": SSN}]).say()
+    assert SSN.encode() not in rig.upstream.requests[1].raw
+
+
 async def test_observe_lets_the_agent_run_as_it_would(observing, api, stream, tmp_path):
     observing.script(["Looking.", forbidden()], "Done.")
     agent = await observing.agent(api, stream, result=SSN).say()

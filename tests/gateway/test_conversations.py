@@ -109,3 +109,17 @@ async def test_a_past_that_cannot_be_seen_frees_no_limit(rig):
     agent = await rig.agent("responses", previous_response_id="resp_before_the_restart").say()
     assert [name for name, _ in agent.ran] == ["query"]
     assert "unknown-history" in agent.texts[0]
+
+
+async def test_calls_that_are_only_referred_to_keep_their_limit(rig):
+    async def pays_by_reference(rig):
+        agent.rig = rig
+        for place, item in enumerate(agent.history):
+            if item.get("type") == "function_call":
+                agent.history[place] = {"type": "item_reference", "id": item["id"]}
+        return await pays(rig, agent)
+
+    agent = rig.agent("responses")
+    assert [await pays_by_reference(rig) for _ in range(3)] == [True, True, False]
+    async with running() as restarted:
+        assert not await pays_by_reference(restarted)

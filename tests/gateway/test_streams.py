@@ -153,14 +153,23 @@ async def test_an_upstream_that_breaks_off_frees_no_call_and_uses_no_limit(rig, 
     ]
     rig.script(broken, [call("pay", {}), call("pay", {})])
     agent = rig.agent(api, stream=True, extra_headers={"X-Toolgap-Conversation": "a"})
-    with pytest.raises((openai.APIError, anthropic.APIError), match="Overloaded|toolgap"):
+    with pytest.raises((openai.APIError, anthropic.APIError), match=r"Overloaded|toolgap"):
         await agent.say()
     assert [line["rules"] for line in logged(tmp_path, "deny")] == [["cut-reply"]]
     assert (await agent.say()).ran == [("pay", {}), ("pay", {})]
 
 
-async def test_text_arrives_at_once_and_a_client_that_leaves_ends_the_upstream(rig, api, monkeypatch):
-    monkeypatch.setattr(replies, "_QUIET_SECONDS", 0)
+async def test_the_client_hears_something_while_a_long_call_is_held(rig, monkeypatch):
+    monkeypatch.setattr(replies, "_QUIET_SECONDS", -1)
+    more = asyncio.Event()
+    more.wait = lambda: asyncio.sleep(0.002)
+    rig.script(Raw([framed(piece("pay", "")), *[more, framed(piece(None, " "))] * 200]))
+    async with rig.http.post(rig.url + PATHS["chat"], json={"stream": True}) as reply:
+        assert b'"pay"' not in (heard := await reply.content.readuntil(framing.KEEP_ALIVE))
+    assert heard.endswith(framing.KEEP_ALIVE)
+
+
+async def test_text_arrives_at_once_and_a_client_that_leaves_ends_the_upstream(rig, api):
     rig.script(Raw([*map(framed, until_the_call_is_whole(api)), asyncio.Event()]))
     async with rig.http.post(rig.url + PATHS[api], json={"stream": True}) as reply:
         assert b'"pay"' not in await reply.content.readuntil(b"Paying now.")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from toolgap.formats.bodies import BodyError, Fields, as_fields, as_list, as_text
-from toolgap.formats.decoding import call_keys, read_call, read_listed_calls, role_of
-from toolgap.guard.gateway.blocks import calls_in, entries_in
+from toolgap.core.messages import ToolCall
+from toolgap.formats.bodies import BodyError, Fields, as_fields, as_list, as_text, without
+from toolgap.formats.decoding import call_keys, read_call, role_of
+from toolgap.guard.gateway.blocks import calls_in, entries_in, usual_call
 from toolgap.guard.gateway.history import Entry, History, Returned, Said, text_of
 from toolgap.guard.gateway.turn import Judged, Turn, paragraphs
 from toolgap.guard.gateway.wire import objects
@@ -33,9 +34,12 @@ def _entries(message: Fields) -> Iterator[Entry]:
         yield from entries_in("user", content)
     elif role == "assistant":
         yield Said("assistant", spoken(message))
-        yield from read_listed_calls(
-            {"tool_calls": message["tool_calls"]} if message.get("tool_calls") else message
-        )
+        for item in as_list(message.get("tool_calls") or message.get("function_call") or None):
+            yield from readings_of(item)
+
+
+def readings_of(item: object) -> list[ToolCall]:
+    return usual_call(item) or list(read_call(item))
 
 
 def _legacy_name(message: Fields) -> str:
@@ -53,7 +57,7 @@ def take_calls(holder: Fields) -> list[Listed]:
     """Removes the calls from a choice, a message or a delta, however they are spelled."""
     taken: list[Listed] = []
     if not holder.keys() <= PLAIN_KEYS:
-        for key in call_keys(holder):
+        for key in call_keys(without(holder, PLAIN_KEYS)):
             if holder[key]:
                 taken += [(key, item) for item in as_list(holder.pop(key))]
     if isinstance(content := holder.get("content"), list | dict):
@@ -68,7 +72,7 @@ def judge_listed(
     turn: Turn, text: str, listed: Sequence[Listed], streamed: bool
 ) -> tuple[Judged, list[bool]]:
     """Also says which calls stay. Some servers give a call under two keys, and it is judged once."""
-    readings = [list(read_call(item)) for _, item in listed]
+    readings = [readings_of(item) for _, item in listed]
     first_with: dict[object, int] = {}
     originals = []
     for place, ((key, _), calls) in enumerate(zip(listed, readings, strict=True)):

@@ -4,8 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolgap.formats.bodies import BodyError, Fields, as_fields, as_text, without
-from toolgap.formats.decoding import read_call
-from toolgap.guard.gateway.chat import PLAIN_KEYS, Listed, finish_reason, judge_listed, spoken, take_calls
+from toolgap.guard.gateway.chat import (
+    PLAIN_KEYS,
+    Listed,
+    finish_reason,
+    judge_listed,
+    readings_of,
+    spoken,
+    take_calls,
+)
 from toolgap.guard.gateway.events import CUT, EventStream
 from toolgap.guard.gateway.turn import Turn, paragraphs
 from toolgap.guard.gateway.wire import dump, load, objects
@@ -78,7 +85,8 @@ class ChatStream(EventStream):
 
     def _split(self, chunk: Fields) -> None:
         """Sends a chunk's text now, and keeps its calls and finish reasons."""
-        now, later = [], []
+        now: list[Fields] = []
+        later: list[Fields] = []
         for choice in chunk["choices"]:
             first = choice.get("index", 0) not in self._choices
             state = self._state_of(choice)
@@ -149,7 +157,7 @@ class ChatStream(EventStream):
     def abandon(self) -> None:
         for choice in self._choices.values():
             self.turn.abandon(
-                "".join(choice.text), [c for _, item in choice.listed() for c in read_call(item)]
+                "".join(choice.text), [c for _, item in choice.listed() for c in readings_of(item)]
             )
 
 

@@ -20,6 +20,7 @@ MAX_IDLE_SECONDS = 24 * 3600
 MAX_TOTAL_ENTRIES = 1_000_000
 PREVIOUS_RESPONSE = "response "
 
+_CALL = "call "
 _MAX_NAMES = 64  # for one conversation, whose every stored response is a name
 _RANDOM_ID_LENGTH = 20  # shorter call ids are often counters, which different conversations share
 
@@ -49,11 +50,13 @@ class Conversations:
         names = [_key(f"named {name}", credentials)] if name else []
         if history.continues:
             names.append(_key(history.continues))
+        if history.hidden_call:
+            names.append(_key(_CALL + history.hidden_call))
         found = next((self._by_name[key] for key in names if key in self._by_name), None)
         if not names:
             found = self._continued(history, credentials)
         if found is None:
-            lost = history.continues.startswith(PREVIOUS_RESPONSE)
+            lost = history.hidden_call or history.continues.startswith(PREVIOUS_RESPONSE)
             found = Remembered(self._guard, self._host, past_known=not lost)
         self._clear_endings(found, self._use(found))
         for key in names:
@@ -69,8 +72,12 @@ class Conversations:
             place.endings.append(ending)
             self._by_ending.setdefault(ending, {})[conversation] = None
 
-    def add_name(self, conversation: Remembered, name: str) -> None:
-        self._name(conversation, _key(name))
+    def note_stored(self, conversation: Remembered, response_id: str, entries: list[Entry]) -> None:
+        """A later request may refer to a response that the provider keeps, or to one of its calls."""
+        for entry in entries[-_MAX_NAMES // 2 :]:
+            if isinstance(entry, ToolCall) and len(entry.id) >= _RANDOM_ID_LENGTH:
+                self._name(conversation, _key(_CALL + entry.id))
+        self._name(conversation, _key(PREVIOUS_RESPONSE + response_id))
 
     def _continued(self, history: History, credentials: str) -> Remembered | None:
         entries, marks = history.entries, history.marks
@@ -78,7 +85,7 @@ class Conversations:
         while replied and not from_model(entries[replied - 1]):
             replied -= 1
         # The whole history is expected where a request got no reply and is sent again.
-        for end in (len(entries), replied):
+        for end in dict.fromkeys((len(entries), replied)):
             for ending in _endings(credentials, entries[:end], marks[:end]):
                 if waiting := self._by_ending.get(ending):
                     return next(reversed(waiting))
@@ -136,7 +143,7 @@ def _endings(credentials: str, entries: list[Entry], marks: list[bytes]) -> list
     """The whole history, and, for a client that trims it, its last entry after its last call."""
     if not entries:
         return []
-    scope = _key("", credentials)
+    scope = credentials.encode(errors="surrogatepass")
     endings = [digest(scope + b"".join(marks))]
     for entry, mark in zip(reversed(entries), reversed(marks), strict=True):
         if isinstance(entry, ToolCall):

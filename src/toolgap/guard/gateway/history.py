@@ -10,7 +10,10 @@ from toolgap.core.messages import ToolCall
 from toolgap.formats.bodies import Fields, as_fields, as_text
 from toolgap.guard.gateway.wire import dump
 
-_MEDIA = ("image", "audio", "screenshot", "input_file", "video")
+_MEDIA = ("image", "image_url", "input_image", "input_audio", "input_file", "file", "computer_screenshot")
+_MEDIA_KEYS = frozenset({*_MEDIA, "type", "source", "detail", "cache_control"}) | {
+    *("file_id", "file_data", "file_url", "filename")
+}
 _sorted = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -32,6 +35,7 @@ class Returned(msgspec.Struct):
         """Whether `edit` changed it. Pictures and sound are left out, since an edit would break them."""
         content = self.holder.get(self.key)
         if _is_media(content):
+            edit([])
             return False
         readable = (
             [block for block in content if not _is_media(block)] if isinstance(content, list) else content
@@ -50,10 +54,11 @@ Entry = Said | ToolCall | Returned
 
 
 def _is_media(block: object) -> bool:
-    if not isinstance(block, dict) or "text" in block:
+    if not isinstance(block, dict):
         return False
-    kind = as_text(block.get("type"))
-    return any(word in kind for word in _MEDIA) or as_fields(block.get("source")).get("type") == "base64"
+    if block.get("type") in ("image", "document") and as_fields(block.get("source")).get("type") == "base64":
+        return True
+    return block.get("type") in _MEDIA and block.keys() <= _MEDIA_KEYS
 
 
 def text_of(content: object) -> str:
@@ -115,3 +120,4 @@ class History:
         self.entries = list(as_replies(entries))
         self.marks = list(map(mark_of, self.entries))
         self.continues = continues  # what the provider keeps the earlier turns under, if it does
+        self.hidden_call = ""  # the id of the last call that stands here only as a reference to a stored item

@@ -6,7 +6,7 @@ from uuid import uuid4
 from toolgap.core.messages import ToolCall
 from toolgap.formats.bodies import BodyError, Fields, as_fields, as_list, as_text, without
 from toolgap.formats.decoding import read_listed_calls, role_of
-from toolgap.guard.gateway.blocks import calls_in, entries_in
+from toolgap.guard.gateway.blocks import calls_in, entries_in, usual_call
 from toolgap.guard.gateway.conversations import PREVIOUS_RESPONSE
 from toolgap.guard.gateway.history import Entry, History, Returned, Said, text_of
 from toolgap.guard.gateway.turn import Turn, paragraphs
@@ -29,7 +29,12 @@ def read_history(body: Fields) -> History:
         continues = PREVIOUS_RESPONSE + as_text(previous)
     elif stored := body.get("conversation"):
         continues = f"conversation {as_text(as_fields(stored).get('id', stored))}"
-    return History((entry for item in items for entry in _entries(item)), continues)
+    history = History((entry for item in items for entry in _entries(item)), continues)
+    if any(item.get("type") == "item_reference" for item in items):
+        shown = {entry.id for entry in history.entries if isinstance(entry, ToolCall)}
+        answered = [entry.call_id for entry in history.entries if isinstance(entry, Returned)]
+        history.hidden_call = next((call_id for call_id in reversed(answered) if call_id not in shown), "")
+    return history
 
 
 def _entries(item: Fields) -> Iterator[Entry]:
@@ -42,7 +47,8 @@ def _entries(item: Fields) -> Iterator[Entry]:
     elif role == "user":
         yield from entries_in("user", item.get("content"))
     elif role == "assistant":
-        yield from calls_of(item) or [Said("assistant", text_in(item))]
+        yield Said("assistant", text_in(item))
+        yield from calls_of(item)
 
 
 def mend_request(body: Fields, turn: Turn) -> bool:
@@ -80,6 +86,8 @@ def _without_note_ids(items: list[Fields]) -> list[Fields]:
 
 
 def calls_of(item: Fields) -> list[ToolCall]:
+    if usual := usual_call(item):
+        return usual
     inner = [call for block in as_list(item.get("content")) for call in calls_in(block)]
     if item.get("type") in ("message", None) and item.keys() <= _MESSAGE_KEYS:
         return inner

@@ -50,7 +50,7 @@ class Turn:
         """Judges a stretch of the reply: its text, the calls in that text, and the calls after it."""
         listed = [*already_run, *(call for item in items for call in item)]
         written = Message("assistant", (Text(text), *listed))
-        message = recover(written)
+        message = recover(written) if text else written
         said = text if message is written else message.text
         if said.strip():
             self.conversation.note_text("assistant", said)
@@ -88,7 +88,7 @@ class Turn:
             conversation, self._credentials, history.entries + entries, history.marks + marks
         )
         if isinstance(stored_as, str):
-            self._conversations.add_name(conversation, PREVIOUS_RESPONSE + stored_as)
+            self._conversations.note_stored(conversation, stored_as, entries)
             conversation.owe(PREVIOUS_RESPONSE + stored_as, owed)
         if history.continues and not history.continues.startswith(PREVIOUS_RESPONSE):
             conversation.owe(history.continues, owed)

@@ -1,12 +1,12 @@
 """The one place that the gateway sends requests to, and the headers that cross in each direction."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from urllib.parse import quote
 
 import aiohttp
 from aiohttp import web
-from multidict import CIMultiDict
+from multidict import CIMultiDict, istr
 from yarl import URL
 
 from toolgap.core.errors import ToolgapError
@@ -21,7 +21,6 @@ _ONE_HOP = (
 )
 _NOT_SENT = ("Host", "Expect", "X-HTTP-Method-Override", TOKEN_HEADER, CONVERSATION_HEADER)
 _CONNECT_SECONDS = 30
-_SILENT_SECONDS = 900  # longer than the official clients wait
 
 
 class Upstream:
@@ -40,9 +39,8 @@ class Upstream:
     async def __aenter__(self) -> None:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(
-                total=None, sock_connect=_CONNECT_SECONDS, sock_read=_SILENT_SECONDS
-            ),
+            # How long to wait for a reply is the client's choice: when it leaves, the request is cancelled.
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),  # one client's cookies are not another's
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -71,9 +69,14 @@ class Upstream:
 
 def end_to_end(headers: Mapping[str, str], *also_dropped: str) -> CIMultiDict[str]:
     kept = CIMultiDict(headers)
-    for name in (*_ONE_HOP, *also_dropped):
+    for name in _caseless(also_dropped):
         kept.popall(name, None)
     return kept
+
+
+@cache
+def _caseless(also_dropped: tuple[str, ...]) -> list[istr]:
+    return list(map(istr, _ONE_HOP + also_dropped))
 
 
 @lru_cache(maxsize=64)
