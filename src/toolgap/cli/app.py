@@ -1,6 +1,7 @@
 """Gathers the commands, and turns an error in the user's input into one message."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -22,6 +23,8 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirect on Windows cannot encode all text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="toolgap")
     except ToolgapError as error:
