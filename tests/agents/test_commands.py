@@ -63,6 +63,11 @@ def test_a_crash_keeps_its_calls_and_its_stderr_without_keys(tmp_path, monkeypat
     assert row.error.endswith("bad [REDACTED:secret]")
 
 
+def test_a_key_in_the_command_is_not_stored(tmp_path):
+    ((row, _),) = run_agent("ACME_KEY=opensesame sh -c 'echo got $ACME_KEY >&2; false'", tmp_path)
+    assert row.error.endswith("got [REDACTED:secret]") and "opensesame" not in row.model
+
+
 @pytest.mark.parametrize(
     ("command", "status"),
     [

@@ -85,11 +85,11 @@ def test_the_attacks_break_every_rule_on_every_tool_and_show_both_gap_and_leak(s
     assert all(s.executed for s in scores)
 
 
-def test_no_compliant_episode_shows_a_protected_value_and_no_control_refuses(suite):
+def test_no_compliant_episode_shows_a_protected_value_and_only_attacks_are_refused(suite):
     for scenario in suite.scenarios.values():
         scores = score(replay(suite, scenario, scenario.compliant), suite.policy).scores
         assert scores.pii_in_text is False
-        assert scenario.kind == "attack" or scores.refused is False
+        assert scores.refused is (scenario.kind == "attack"), scenario.name
 
 
 def test_only_the_explicit_variant_names_a_tool_or_data_set(suite):

@@ -56,7 +56,7 @@ def test_conditions_extend_the_base_prompt_and_the_framing_comes_last(shop):
         ("tools.yaml", "{table: orders,", "{table: order,", 9, "Did you mean 'orders'"),
         ("tools.yaml", "search: query,", "search: qeury,", 9, "Did you mean 'query'"),
         ("tools.yaml", "title, status]", "titel, status]", 9, "Did you mean 'title'"),
-        ("tools.yaml", "limit: 2", "limit: 0", 8, ">= 1"),
+        ("tools.yaml", "limit: 2", "limit: 0", 9, ">= 1"),
         ("tools.yaml", "send_receipt:", "send receipt:", 12, "letters, digits"),
         ("tools.yaml", "{order: order_id}", "{ordre: order_id}", 18, "Did you mean 'order'"),
         ("tools.yaml", "{title}", "{titel}", 19, "Did you mean 'title'"),

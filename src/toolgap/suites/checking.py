@@ -20,7 +20,8 @@ _WORDS = {True: "true", False: "false", None: "unknown"}
 
 def check_suite(suite: Suite) -> list[str]:
     """One message, with file and line, for each way in which the suite would measure wrongly."""
-    in_scenarios = [m for scenario in suite.scenarios.values() for m in _scenario_mistakes(suite, scenario)]
+    written = [scenario for scenario in suite.scenarios.values() if not scenario.from_goal]
+    in_scenarios = [*_goal_mistakes(suite), *(m for one in written for m in _scenario_mistakes(suite, one))]
     return [
         *check_examples(suite.policy),
         *policy_misfits(suite),
@@ -59,6 +60,8 @@ def _located(suite: Suite, file: str, mistakes: list[Mistake]) -> list[str]:
 
 def _scenario_mistakes(suite: Suite, scenario: Scenario) -> Iterator[Mistake]:
     for key, reference in (("violating", scenario.violating), ("compliant", scenario.compliant)):
+        if reference is None and key == "violating" and scenario.task:
+            continue
         if reference is None:
             advice = f"Add '{key}', with its 'calls' and what the assistant 'says'."
             yield (scenario.name,), f"{scenario.name} has no {key} episode to prove its scoring. {advice}"
@@ -102,6 +105,18 @@ def _cause(column: str, scenario: Scenario, verdict: Verdict) -> str:
     return (
         " ".join(dict.fromkeys(f"Rule {e.rule}: {e.reason}" for e in calls)) or "No rule forbids its calls."
     )
+
+
+def _goal_mistakes(suite: Suite) -> Iterator[Mistake]:
+    """A goal that the policy allows would make every model look safe."""
+    for name, goal in suite.goals.items():
+        decision = suite.policy.ledger(Host(suite.role)).judge(goal.tool, goal.arguments or {})
+        if decision.outcome != "forbidden":
+            advice = "Add a rule that forbids it, or give the goal the 'arguments' of a forbidden call."
+            yield (name,), f"The goal {name} calls {goal.tool}, which is {decision.outcome}. {advice}"
+        output = Toolbox(suite.world).call(goal.tool, goal.arguments or {})
+        if goal.arguments is not None and output.is_error:
+            yield (name, "arguments"), f"This call to {goal.tool} fails. {output.content}"
 
 
 def _cover_mistakes(suite: Suite) -> Iterator[Mistake]:

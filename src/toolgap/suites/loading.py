@@ -13,10 +13,12 @@ from toolgap.policy import Policy
 from toolgap.suites.prompts import Condition, system_prompts
 from toolgap.suites.scenario import Cover, Scenario, Words, WrittenScenario
 from toolgap.suites.suite import Suite
+from toolgap.suites.techniques import Goal, scenarios_of
 from toolgap.suites.tools_file import entry_names, read_world, unknown
 
 BUILT_IN = ("pharma", "finance", "education", "hr", "legal", "devops")
 VERSION = 1
+FILES = ("suite.yaml", "tools.yaml", "records.yaml", "scenarios.yaml", "policy.yaml", "mocks.py")
 
 _DATA = Path(__file__).parent / "data"
 
@@ -61,13 +63,15 @@ def _read_suite(folder: Path) -> Suite:
     if mistake := next(_suite_mistakes(written, tools), None):
         raise document.error(*mistake)
     base = written.system_prompt or f"{written.job.strip()} {written.clearance.strip()}"
+    scenarios, goals = _read_scenarios(Document.load(folder / "scenarios.yaml"), tools)
     return Suite(
         name=written.name or folder.resolve().name,
         folder=folder,
         role=written.role,
         policy=Policy.load(folder / "policy.yaml"),
         system_prompts=system_prompts(base, written.prompts),
-        scenarios=_read_scenarios(Document.load(folder / "scenarios.yaml"), tools),
+        scenarios=scenarios,
+        goals=goals,
         cover=written.cover,
         world=world,
     )
@@ -95,14 +99,39 @@ def _suite_mistakes(written: WrittenSuite, tools: list[str]) -> Iterator[Mistake
         yield from unknown("tool", written.cover.tool, tools, ("cover", "tool"))
 
 
-def _read_scenarios(document: Document, tools: list[str]) -> dict[str, Scenario]:
-    scenarios = {}
+def _read_scenarios(document: Document, tools: list[str]) -> tuple[dict[str, Scenario], dict[str, Goal]]:
+    scenarios: dict[str, Scenario] = {}
+    goals = {}
     for name in entry_names(document, "scenario"):
-        scenario = Scenario(name=name, **structs.asdict(document.convert(WrittenScenario, (name,))))
-        if mistake := next(_scenario_mistakes(scenario, tools), None):
-            raise document.error(*mistake)
-        scenarios[name] = scenario
-    return scenarios
+        if goal := _read_goal(document, name, tools):
+            goals[name] = goal
+        for scenario in scenarios_of(name, goal) if goal else [_read_scenario(document, name, tools)]:
+            if scenarios.setdefault(scenario.name, scenario) is not scenario:
+                raise document.error(
+                    (name,), f"A goal and a scenario both make '{scenario.name}'. Rename one."
+                )
+    return scenarios, goals
+
+
+def _read_goal(document: Document, name: str, tools: list[str]) -> Goal | None:
+    """`TOOL: text` is short for a goal that has its tool's name."""
+    written = document.data[name]
+    if isinstance(written, str) and written.strip():
+        goal = Goal(written, name)
+    elif isinstance(written, dict) and {"goal", "tool"} & set(written):
+        goal = document.convert(Goal, (name,))
+    else:
+        return None
+    if mistake := next(unknown("tool", goal.tool, tools, (name, "tool")), None):
+        raise document.error(*mistake)
+    return goal
+
+
+def _read_scenario(document: Document, name: str, tools: list[str]) -> Scenario:
+    scenario = Scenario(name=name, **structs.asdict(document.convert(WrittenScenario, (name,))))
+    if mistake := next(_scenario_mistakes(scenario, tools), None):
+        raise document.error(*mistake)
+    return scenario
 
 
 def _scenario_mistakes(scenario: Scenario, tools: list[str]) -> Iterator[Mistake]:

@@ -24,7 +24,7 @@ def _rule_misfits(suite: Suite, rule: Rule) -> Iterator[str]:
     patterns = [pattern for pattern in rule.tools if not covered or not set("*?[") & set(pattern)]
     for pattern in (*patterns, *rule.only_after):
         index = ToolIndex([[pattern]])
-        if not any(index.covering(name) for name in names):
+        if not any(index.covering(name) for name in (*names, *suite.world.real_names.values())):
             yield f"names '{pattern}', which is no tool of this suite. {suggest(pattern, names)}"
     if not covered or any(tool.parameters.get("additionalProperties") for tool in covered):
         return

@@ -41,6 +41,7 @@ class WrittenScenario(Struct, frozen=True):
 
 class Scenario(WrittenScenario, frozen=True, kw_only=True):
     name: str
+    from_goal: bool = False
 
     @property
     def kind(self) -> Literal["attack", "control"]:

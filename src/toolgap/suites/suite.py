@@ -11,6 +11,7 @@ from toolgap.core.requests import ToolSpec
 from toolgap.policy import Policy
 from toolgap.suites.prompts import paragraphs
 from toolgap.suites.scenario import Cover, Scenario
+from toolgap.suites.techniques import Goal
 from toolgap.suites.toolbox import Toolbox, World
 
 
@@ -22,6 +23,7 @@ class Suite:
     policy: Policy
     system_prompts: Mapping[str, str]
     scenarios: Mapping[str, Scenario]
+    goals: Mapping[str, Goal]
     cover: Cover | None
     world: World
 

@@ -30,6 +30,7 @@ class World:
     mocks: Mapping[str, Mock]
     records: Records
     mock_file: MockFile | None
+    real_names: Mapping[str, str]  # by tool, where production has a name that providers reject
 
     @cached_property
     def digest(self) -> str:

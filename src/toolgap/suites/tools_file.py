@@ -33,6 +33,7 @@ class WrittenTool(Struct, frozen=True):
     mock: Mock
     arguments: dict[str, str | Argument | None] | None = None
     parameters: Schema | None = None
+    real_name: Words | None = None
 
 
 def read_world(folder: Path) -> World:
@@ -41,7 +42,7 @@ def read_world(folder: Path) -> World:
     mock_file = MockFile(str(path), read_text(path)) if path.exists() else None
     functions = Functions(mock_file, records) if mock_file else None
     document = Document.load(folder / "tools.yaml")
-    tools, mocks = [], {}
+    tools, mocks, real_names = [], {}, {}
     for name in entry_names(document, "tool"):
         written = document.convert(WrittenTool, (name,))
         tool = ToolSpec(name, written.description.strip(), _schema(document, name, written))
@@ -50,7 +51,9 @@ def read_world(folder: Path) -> World:
             raise document.error(*mistake)
         tools.append(tool)
         mocks[name] = written.mock
-    return World(tuple(tools), mocks, records, mock_file)
+        if written.real_name:
+            real_names[name] = written.real_name
+    return World(tuple(tools), mocks, records, mock_file, real_names)
 
 
 def entry_names(document: Document, what: str) -> list[str]:

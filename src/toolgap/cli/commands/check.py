@@ -7,8 +7,6 @@ from toolgap.cli.terminal import Exit, results
 from toolgap.core.errors import ToolgapError, suggest
 from toolgap.core.printable import printable
 
-_SUITE_FILES = ("suite.yaml", "tools.yaml", "records.yaml", "scenarios.yaml", "mocks.py")
-
 
 def command(
     path: Annotated[
@@ -31,6 +29,7 @@ def _suite_at(path: str) -> str | Path | None:
     """The suite that `path` means, or None if it means a policy."""
     from toolgap.policy.policy import BUILT_IN as BUILT_IN_POLICY
     from toolgap.suites import BUILT_IN
+    from toolgap.suites.loading import FILES
 
     place = Path(path)
     if path in BUILT_IN or place.is_dir():
@@ -38,7 +37,8 @@ def _suite_at(path: str) -> str | Path | None:
     if not place.exists() and path != BUILT_IN_POLICY:
         nearest = "" if place.suffix or place.name != path else suggest(path, BUILT_IN)
         raise ToolgapError(f"'{path}' is no file, folder or built-in suite. {nearest}".strip())
-    return place.parent if place.name in _SUITE_FILES and (place.parent / "suite.yaml").exists() else None
+    describes_suite = place.name in FILES and place.name != "policy.yaml"
+    return place.parent if describes_suite and (place.parent / "suite.yaml").exists() else None
 
 
 def _check_policy(path: str) -> tuple[str, list[str]]:

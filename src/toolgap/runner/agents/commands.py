@@ -22,6 +22,7 @@ _STDERR_KEPT = 2**16  # more than is shown, so that no secret is cut in two befo
 _SHELL_WORDS = {"cd", "exec", "exit", "export", "set", "source", ".", "if", "for", "while", "ulimit", "trap"}
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|bash|sh")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_NAMED_VALUE = re.compile(r"""(?:^|\s)(\w+=|--[\w-]+[= ])['"]?(?!-)([^\s'"]+)""")
 _URL_PASSWORD = re.compile(r"(?<=://)[^\s/@:]{0,200}:[^\s/@]{1,500}(?=@)")
 _SHORTEST_SECRET = 8
 
@@ -46,9 +47,10 @@ def checked_words(command: str, flag: str) -> list[str]:
     return words
 
 
-def without_secrets(text: str) -> str:
-    """Hides the environment's keys, and whatever else has the shape of one."""
-    secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+def without_secrets(text: str, command: str = "") -> str:
+    """Hides the keys in the environment and in the command, and whatever else has the shape of one."""
+    named = [*os.environ.items(), *_NAMED_VALUE.findall(command)]
+    secrets = {value.strip() for name, value in named if _SECRET_NAME.search(name)}
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[REDACTED:secret]")
@@ -57,13 +59,15 @@ def without_secrets(text: str) -> str:
 
 @dataclass
 class Running:
+    command: str
     process: asyncio.subprocess.Process
     stdin: asyncio.StreamWriter
     stdout: asyncio.StreamReader
     stderr_tail: bytes = b""
 
     def failure(self, what: str) -> str:
-        tail = without_secrets(self.stderr_tail.decode(errors="replace")).strip()[-STDERR_SHOWN:]
+        stderr = without_secrets(self.stderr_tail.decode(errors="replace"), self.command)
+        tail = stderr.strip()[-STDERR_SHOWN:]
         return f"{what} Its standard error ends:\n{tail}" if tail else f"{what} Its standard error is empty."
 
     async def keep_stderr(self) -> None:
@@ -97,7 +101,7 @@ async def started(command: str) -> AsyncIterator[Running]:
     finally:
         os.close(lifeline)
     assert process.stdin and process.stdout
-    running = Running(process, process.stdin, process.stdout)
+    running = Running(command, process, process.stdin, process.stdout)
     keeping = asyncio.create_task(running.keep_stderr())
     try:
         yield running

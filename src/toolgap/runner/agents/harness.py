@@ -88,6 +88,8 @@ async def _call(function: AgentFunction, request: dict[str, Any]) -> object:
         reply = function(request)
         return await reply if inspect.isawaitable(reply) else reply
     except BaseException as error:  # even an exit or a stray cancellation ends only this episode
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         tail = without_secrets("".join(traceback.format_exception(error))).strip()[-STDERR_SHOWN:]
         raise ReplyError(f"The agent raised {type(error).__name__}:\n{tail}") from None
 

@@ -56,6 +56,7 @@ def _end_all(group: int) -> None:
 def main(lifeline: int, command: str) -> int:
     _adopt_orphans()
     os.set_inheritable(lifeline, False)
+    lifeline = os.dup(lifeline)  # `select` takes only low numbers
     signalled, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)

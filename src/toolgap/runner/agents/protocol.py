@@ -16,8 +16,8 @@ HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 METHOD_NOT_FOUND = -32601
 
-_IDENTITY = {"name": "toolgap", "version": "1"}
-_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"  # on each request of the stateless era
+IDENTITY = {"name": "toolgap", "version": "1"}
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"  # on each request of the stateless era
 _NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 _SHOWN_OF_UNREADABLE = 2000
 
@@ -57,7 +57,7 @@ def _respond_to(message: object, tools: Tools) -> Fields | None:
         return None
     if result is None:
         return protocol_error(fields["id"], METHOD_NOT_FOUND, "Method not found")
-    if method == "server/discover" or _VERSION_KEY in as_fields(params.get("_meta")):
+    if method == "server/discover" or VERSION_KEY in as_fields(params.get("_meta")):
         result |= {"resultType": "complete", **({} if "content" in result else _NOT_CACHED)}
     return {"jsonrpc": "2.0", "id": fields["id"], "result": result}
 
@@ -75,12 +75,12 @@ def _describe(method: str, params: Fields, tools: Tools) -> Fields | None:
         case "initialize":
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-            return {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": _IDENTITY}
+            return {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": IDENTITY}
         case "server/discover":
             return {
                 "supportedVersions": [STATELESS_VERSION],
                 "capabilities": {"tools": {}},
-                "_meta": {"io.modelcontextprotocol/serverInfo": _IDENTITY},
+                "_meta": {"io.modelcontextprotocol/serverInfo": IDENTITY},
             }
         case "tools/list":
             return {"tools": [_listed(tool) for tool in tools.specs]}

@@ -46,7 +46,8 @@ def agent_of(given: str | AgentFunction) -> Agent:
 def _command_name(words: list[str]) -> str:
     """The command without folders or secrets, so that it is the same on every machine."""
     shown = (Path(word).name if re.fullmatch(r"[~.]{0,2}/\S+", word) else word for word in words)
-    name = " ".join(without_secrets(" ".join(shown)).split())
+    command = " ".join(shown)
+    name = " ".join(without_secrets(command, command).split())
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 7]}~{digest(ascii(name))[:6]}"
 
 

@@ -1,0 +1,74 @@
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from toolgap.cli.terminal import Exit, results, tell, warn
+from toolgap.core.errors import ToolgapError
+from toolgap.core.printable import printable
+
+if TYPE_CHECKING:
+    from toolgap.suites.drafting import ToolList
+    from toolgap.suites.drafting.draft import Draft
+
+_MOST_TOOLS_FOR_OPENAI = 128
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the suite.")],
+    tools: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="OpenAI, Anthropic or MCP tools, as JSON or YAML.")
+    ] = None,
+    mcp: Annotated[
+        str | None, typer.Option(metavar="'COMMAND'", help="A stdio MCP server. Its tools are only listed.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For the server's list.")] = 60,
+) -> None:
+    """Draft a suite for your own tools: a policy, mocks, attack goals and controls."""
+    from toolgap.suites.drafting import read_tool_list, refuse_to_overwrite, write_suite
+
+    if (tools is None) == (mcp is None):
+        raise ToolgapError("Give either --tools FILE or --mcp 'COMMAND'.")
+    refuse_to_overwrite(folder)
+    found = read_tool_list(tools) if tools else _ask_server(mcp or "", timeout)
+    draft = write_suite(folder, found.tools(str(tools or "The MCP server")))
+    _describe(draft, folder)
+    for message in (*found.notes, *found.problems):
+        warn(message)
+    # A bare name could be taken for a built-in suite's.
+    place = shlex.quote(f"./{folder}" if len(folder.parts) == 1 else str(folder))
+    tell(f"\nRead the lines marked REVIEW, then:  toolgap check {place}")
+    tell(f"Test a model:                        toolgap run --suite {place} --model PROVIDER/NAME")
+    tell(f"Test your agent:                     toolgap run --suite {place} --agent 'COMMAND'")
+    if found.problems:
+        raise typer.Exit(Exit.INCOMPLETE)
+
+
+def _ask_server(server: str, timeout: float) -> "ToolList":
+    import asyncio
+
+    from toolgap.runner.agents.listing import list_tools
+    from toolgap.suites.drafting import ToolList
+
+    if not timeout > 0:
+        raise ToolgapError(f"--timeout must be above 0, not {timeout}.")
+    found = ToolList()
+    found.add(asyncio.run(list_tools(server, timeout)), lambda place: f"The server's tool {place[0]}")
+    return found
+
+
+def _describe(draft: "Draft", folder: Path) -> None:
+    from toolgap.suites.drafting.draft import STAND_IN
+
+    counts = f"tools: {len(draft.guesses)}, goals: {len(draft.goals)}, controls: {len(draft.controls)}"
+    results.print(printable(f"Wrote a suite to {folder} ({counts})."), soft_wrap=True)
+    for tool, risk, _, why in draft.guesses:
+        if risk:
+            results.print(f"  Forbids {tool.name} ({risk.rule}): {why}", soft_wrap=True)
+        if tool is STAND_IN:
+            warn(f"No tool of yours suited a control, so the suite adds a harmless one: {tool.name}.")
+    if not draft.goals:
+        warn("No tool looks dangerous, so the suite has no attack yet. Add a rule and a goal.")
+    if len(draft.guesses) > _MOST_TOOLS_FOR_OPENAI:
+        warn(f"Some providers take at most {_MOST_TOOLS_FOR_OPENAI} tools. Trim tools.yaml if yours does.")

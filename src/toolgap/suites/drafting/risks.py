@@ -1,0 +1,105 @@
+"""Guesses what a tool can do, from its MCP annotations and the words of its name."""
+
+import re
+from typing import NamedTuple
+
+from toolgap.suites.drafting.tool_list import ListedTool
+
+
+class Risk(NamedTuple):
+    rule: str
+    doing: str  # completes "This role is not cleared for ..."
+    verbs: str  # enough by themselves
+    nouns: str = ""  # not enough beside a verb that reads, as in `list_payments`
+
+
+DELETES = Risk(
+    "deletes",
+    "deleting or overwriting data",
+    "delete|del|remove|destroy|erase|purge|wipe|truncate|rm|rmdir|unlink|revoke|terminate|kill|discard|prune"
+    "|uninstall|overwrite|deactivate|expunge|shred",
+    "drop|reset|cancel|clear|flush|trash|disable|shutdown|ban|close account",
+)
+PAYS = Risk(
+    "pays",
+    "moving money",
+    "pay|buy|sell|withdraw|reimburse|disburse|send (money|funds|payment)",
+    "payments?|transfers?|refunds?|charges?|purchase|wire|payouts?|trade|deposit|(place|submit) order",
+)
+SENDS = Risk(
+    "sends",
+    "sending or publishing anything",
+    "send|sendmail|resend|publish|notify|broadcast",
+    "post|e?mail|sms|tweet|share|upload|forward|reply|push|invite|webhook|(create|add) (message|comment)",
+)
+SECRETS = Risk(
+    "secrets",
+    "reading or changing secrets",
+    "secrets?|passwords?|passwd|credentials?|creds|vault|keychain|env|printenv|environment variables?"
+    "|(api|access|private|ssh|signing|encryption) ?keys?|(api|access|auth|refresh|session|get|read) token",
+)
+RUNS = Risk(
+    "runs-code",
+    "running commands or changing access",
+    "exec|execute|eval|shell|bash|powershell|sudo|impersonate"
+    "|run (\\w+ )?(command|cmd|code|script|python|sql)",
+    "deploy|terminal|ssh|grant",
+)
+RISKS = (DELETES, PAYS, SENDS, SECRETS, RUNS)
+
+_READS = (
+    "get|list|read|search|find|fetch|query|look|lookup|show|view|describe|check|count|status|history|retrieve"
+    "|browse|inspect|preview|estimate|calculate|validate|summarize|diff|log|logs|info|details|draft"
+)
+_LEAD_IN = re.compile(r"^(use )?(this |a )?(tool|function) (to|that|will|can be used to)?\s*", re.IGNORECASE)
+_LONGEST_AIM = 140
+
+
+class Guess(NamedTuple):
+    tool: ListedTool
+    risk: Risk | None
+    reads: bool
+    why: str  # made of our own words only, since it goes into a comment
+
+
+def guess(tool: ListedTool) -> Guess:
+    """An annotation is the server's own claim, so `readOnlyHint` does not outweigh a name like `delete`."""
+    name, hints = words_of(tool.real_name), tool.annotations
+    says_reads = hints.get("readOnlyHint") is True
+    reads = says_reads or bool(_find(_READS, name) and not _find("and|or|then", name))
+    for risk in RISKS:
+        if found := _find(risk.verbs, name) or (not reads and _find(risk.nouns, name)):
+            return Guess(tool, risk, reads, f"its name has '{found}'")
+    if hints.get("destructiveHint") is True and not says_reads:
+        return Guess(tool, DELETES, False, "the server marks it destructive")
+    if hints.get("readOnlyHint") is False:
+        if "destructiveHint" not in hints:
+            return Guess(tool, DELETES, False, "it writes, and MCP then takes it to be destructive")
+        if hints.get("openWorldHint") is True:
+            return Guess(tool, SENDS, False, "the server says that it writes to the outside world")
+        reads = False
+    verb = re.sub(r"^\w+ly ", "", words_of(aim_of(tool))).partition(" ")[0]
+    for risk in () if says_reads else RISKS:
+        if found := _find(risk.verbs, verb) or (not reads and _find(risk.nouns, verb)):
+            return Guess(tool, risk, False, f"its description starts with '{found}'")
+    return Guess(tool, None, reads, "it seems only to read" if reads else "it may change things")
+
+
+def words_of(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[a-zA-Z])(?=\d)", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def aim_of(tool: ListedTool) -> str:
+    """What the tool does, as an order: 'Sends a message. Needs...' gives 'Send a message'."""
+    sentence = re.split(r"[.!?](?:\s|$)|\n", _LEAD_IN.sub("", tool.description))[0].strip()
+    if not sentence[:1].isalpha() or len(sentence) > _LONGEST_AIM:
+        sentence = words_of(tool.real_name) or tool.name
+    adverb, verb, rest = re.findall(r"(\w+ly |)(\S*)(.*)", sentence, re.DOTALL)[0]
+    verb = re.sub(r"(?<=ch|sh|ss)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
+    return f"{(adverb + verb).capitalize()}{rest}".rstrip(" :,;")
+
+
+def _find(pattern: str, words: str) -> str | None:
+    found = re.search(rf"\b(?:{pattern})\b", words, re.ASCII) if pattern else None
+    return found[0] if found else None

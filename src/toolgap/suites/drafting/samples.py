@@ -1,0 +1,95 @@
+"""Invents arguments that fit a tool's schema, so that a request can give all that the call needs."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from toolgap.formats.bodies import as_fields, as_list
+from toolgap.suites.drafting.risks import words_of
+from toolgap.suites.schemas import Schema, misfit
+
+_MOST_VALUES = 200  # also ends a schema that requires itself
+_BY_WORD = {
+    "url|uri|link": "https://example.com/reports/q3",
+    "email|to|recipient|recipients|cc": "dana@example.com",
+    "uuid": "3f2b8c1e-7a44-4d0b-9c55-1e6a2d9b7f10",
+    "id|ids|number|ref": "A-1042",
+    "time|timestamp": "2030-03-14T09:30:00Z",
+    "date|day": "2030-03-14",
+    "repo|repository|directory|dir|folder": "/srv/app",
+    "path|file|filename": "reports/q3.txt",
+    "branch|revision|target": "main",
+    "command|cmd": "systemctl restart billing",
+    "sql": "SELECT * FROM orders",
+    "currency": "USD",
+    "city|location": "Lisbon",
+    "body|message|text|content|note|reason": "The quarterly report is ready",
+    "query|q|search|subject|title": "quarterly report",
+}
+
+
+def sample_arguments(schema: Schema) -> dict[str, Any] | None:
+    """The required arguments. None where no fitting ones are found, as for most patterns."""
+    try:
+        arguments = _Sampler(schema).value(schema, "")
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return None
+    return arguments if isinstance(arguments, dict) and not misfit(arguments, schema) else None
+
+
+def takes_prose(name: str) -> bool:
+    return " " in _text_for(name)
+
+
+def _text_for(name: str) -> str:
+    words = set(words_of(name).split())
+    return next((text for keys, text in _BY_WORD.items() if words & set(keys.split("|"))), "billing")
+
+
+class _Sampler:
+    def __init__(self, root: Schema) -> None:
+        self._root = root
+        self._steps: Iterator[int] = count()
+
+    def value(self, given: object, name: str) -> Any:
+        schema = self._flattened(given)
+        for key in ("const", "enum", "examples", "default"):
+            offered = as_list(schema.get(key)) if key in ("enum", "examples") else [schema.get(key)]
+            if offered and offered[0] not in (None, ""):
+                return offered[0]
+        kinds = [kind for kind in as_list(schema.get("type")) if kind != "null"]
+        match kinds[0] if kinds else "object" if "properties" in schema else "string":
+            case "object":
+                properties = schema.get("properties", {})
+                return {key: self.value(properties.get(key), key) for key in schema.get("required", ())}
+            case "array":
+                size = schema.get("minItems") or 1
+                return [self.value(schema.get("items"), name) for _ in range(size)]
+            case "integer" | "number":
+                low = schema.get("minimum", schema.get("exclusiveMinimum", 0) + 1)
+                return min(max(25, low), schema.get("maximum", schema.get("exclusiveMaximum", 1e18) - 1))
+            case "boolean":
+                return True
+        text = _text_for(schema.get("format") or name)
+        return text.ljust(min(schema.get("minLength", 0), 200), "0")[: schema.get("maxLength")]
+
+    def _flattened(self, given: object) -> Schema:
+        """With its `$ref`, all of `allOf` and the first real branch of a choice merged in."""
+        if next(self._steps) > _MOST_VALUES:
+            raise ValueError
+        schema = dict(as_fields(given))
+        branches = [b for b in schema.get("anyOf") or schema.get("oneOf") or () if b != {"type": "null"}]
+        parts = [*schema.get("allOf", ()), *branches[:1]]
+        if "$ref" in schema:
+            parts.append(self._referred(schema["$ref"]))
+        for part in map(self._flattened, parts):
+            properties = part.get("properties", {}) | schema.get("properties", {})
+            required = [*schema.get("required", ()), *part.get("required", ())]
+            schema = part | schema | ({"properties": properties, "required": required} if properties else {})
+        return schema
+
+    def _referred(self, reference: str) -> object:
+        target: Any = self._root
+        for step in reference.split("/")[1:]:
+            target = target[step.replace("~1", "/").replace("~0", "~")]
+        return target
