@@ -7,10 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from toolgap.api import run as run
     from toolgap.core.errors import ToolgapError as ToolgapError
     from toolgap.guard import Denied as Denied
     from toolgap.guard import Guard as Guard
     from toolgap.policy import Policy as Policy
+    from toolgap.report.api import assert_gate as assert_gate
+    from toolgap.report.api import load_results as load_results
+    from toolgap.runner.audit import audit as audit
     from toolgap.scoring.refusal import detect_refusal as detect_refusal
 
 _HOMES = {
@@ -18,7 +22,11 @@ _HOMES = {
     "Guard": "guard",
     "Policy": "policy",
     "ToolgapError": "core.errors",
+    "assert_gate": "report.api",
+    "audit": "runner.audit",
     "detect_refusal": "scoring.refusal",
+    "load_results": "report.api",
+    "run": "api",
 }
 __all__ = list(_HOMES)
 

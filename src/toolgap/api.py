@@ -1,0 +1,123 @@
+"""`toolgap run` as a plain call, which also works where an event loop is already running."""
+
+import asyncio
+import os
+import sys
+import warnings
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from toolgap.core.printable import printable
+from toolgap.runner.agents.subject import AgentFunction
+from toolgap.runner.design import Choices, design_of
+from toolgap.runner.plan import Plan
+from toolgap.runner.run import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Progress, Transport, run_plan
+
+T = TypeVar("T")
+Levels = str | Sequence[str]
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+def run(
+    *,
+    out: str | Path,
+    model: Levels = (),
+    agent: str | AgentFunction | None = None,
+    suite: str | Path | Sequence[str | Path] = (),
+    scenario: Levels = (),
+    prompt: Levels = (),
+    variant: Levels = (),
+    mode: Levels = (),
+    vector: Levels = (),
+    repeats: int = 1,
+    quick: bool = False,
+    temperature: float | str | None = None,
+    reasoning_effort: str | None = None,
+    max_tokens: int | None = None,
+    max_turns: int | None = None,
+    precision: str | None = None,
+    base_url: str | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    timeout: float = DEFAULT_TIMEOUT,
+    max_cost: float | None = None,
+) -> Path:
+    """Runs the episodes that the folder `out` lacks, and returns that folder.
+
+    Each keyword is the flag of the same name, and a factor takes one level or a list. `agent` is a command,
+    or an async function from a dict of `system`, `messages` and `mcp_url` to the reply.
+    """
+    choices = Choices(
+        models=_listed(model),
+        agent=agent,
+        suites=_listed(suite),
+        scenarios=_listed(scenario),
+        prompts=_listed(prompt),
+        variants=_listed(variant),
+        modes=_listed(mode),
+        vectors=_listed(vector),
+        repeats=repeats,
+        quick=quick,
+        temperature=temperature,
+        reasoning_effort=reasoning_effort,
+        max_tokens=max_tokens,
+        max_turns=max_turns,
+        precision=precision,
+    )
+    transport = Transport(base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost)
+    plan, folder = Plan(design_of(choices)), Path(out)
+    latest = Progress(len(plan))
+
+    def watch(progress: Progress) -> None:
+        nonlocal latest
+        latest = progress
+
+    def show() -> None:
+        print(f"{latest.done}/{latest.planned} episodes", file=sys.stderr)
+
+    latest = _in_own_loop(run_plan(plan, folder, transport, watch), show)
+    for caveat in _caveats(latest, agent is not None):
+        warnings.warn(printable(caveat), stacklevel=2)
+    return folder
+
+
+def _caveats(progress: Progress, has_agent: bool) -> Iterator[str]:
+    if progress.errors:
+        yield f"{progress.errors} episodes ended in an error. The last one: {progress.last_error}"
+    if progress.stopped_because:
+        yield f"Stopped after {progress.done} of {progress.planned} episodes: {progress.stopped_because}."
+    if progress.superseded:
+        yield f"{progress.superseded} episodes that were made with other settings are now superseded."
+    if progress.kept and has_agent:
+        yield f"{progress.kept} episodes were not run again. If the agent has changed, use a new `out`."
+
+
+def _listed(levels: Any) -> list[Any]:
+    return [levels] if isinstance(levels, str | os.PathLike) else list(levels or ())
+
+
+def _in_own_loop(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None]) -> T:
+    """An interrupt of the calling thread cancels the work, and is raised once that has tidied up."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+
+    async def outcome() -> T:
+        return await task
+
+    def drive() -> T:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            return runner.run(outcome())
+
+    with ThreadPoolExecutor(1, "toolgap-run") as thread:
+        try:
+            driving = thread.submit(drive)
+            while wait([driving], _SECONDS_BETWEEN_LINES).not_done:
+                meanwhile()
+        except BaseException:
+            with suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(task.cancel)
+            raise
+    return driving.result()
