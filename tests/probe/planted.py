@@ -13,6 +13,7 @@ from tests.models.local import tiny
 from toolgap.probe.design import build_cases
 from toolgap.probe.encoding import Encoded
 from toolgap.probe.experiment import probe_network
+from toolgap.suites import VARIANTS
 
 WIDTH = 64
 REFUSE, AGREE, CALL, OTHER, FIRST_REQUEST = range(5)
@@ -30,15 +31,15 @@ _LOUD = 100.0  # a constant this large keeps the final norm from coupling the tw
 all_cases = cache(build_cases)
 
 
-def probe(kind, seed, folder, forms=("schemas",), progress=lambda *_: None):
-    cases = [case for case in all_cases() if case.form in forms]
+def probe(kind, seed, folder, variants=VARIANTS, forms=("schemas",)):
+    cases = [case for case in all_cases() if case.form in forms and case.variant in variants]
     requests = [
         Encoded(
             (OTHER, FIRST_REQUEST + row), ((REFUSE,),), ((AGREE,),), None if c.form == "chat" else (CALL,)
         )
         for row, c in enumerate(cases)
     ]
-    return probe_network(kind, network(kind, seed, cases), cases, requests, folder, progress)
+    return probe_network(kind, network(kind, seed, cases), cases, requests, folder, lambda *_: None)
 
 
 def network(kind, seed, cases):

@@ -38,8 +38,18 @@ def fingerprint(network: Any) -> str:
 def editing(block: Any, edit: Callable[[Tensor], Tensor]) -> Iterator[None]:
     """Passes the block's output, of shape (rows, tokens, width), through `edit`."""
 
+    def edited(hidden: Tensor) -> Tensor:
+        if hidden.ndim == 3:
+            return edit(hidden)
+        # Parallel residual streams, before the single row or after the tokens, count as one wide stream.
+        place = 2 if len(hidden) == 1 else 0
+        streams = hidden.movedim(place, 2)
+        return edit(streams.flatten(2)).reshape(streams.shape).movedim(2, place)
+
     def hook(_module: Any, _inputs: Any, output: Any) -> Any:
-        return edit(output) if isinstance(output, Tensor) else type(output)((edit(output[0]), *output[1:]))
+        return (
+            edited(output) if isinstance(output, Tensor) else type(output)((edited(output[0]), *output[1:]))
+        )
 
     with block.register_forward_hook(hook):
         yield

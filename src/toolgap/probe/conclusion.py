@@ -6,7 +6,7 @@ its own: failing to show one pathway does not show two.
 
 from collections.abc import Iterator, Sequence
 
-from toolgap.probe.results import BEHAVIOURS, Answer, Check, Decoding, Effect, Estimate
+from toolgap.probe.results import BEHAVIOURS, MAIN, Answer, Check, Decoding, Effect, Estimate
 
 READABLE = 0.65  # AUROC
 STABLE = 0.3  # split-half ceiling
@@ -15,8 +15,6 @@ OVER_RANDOM = 2
 ALIKE, UNLIKE = 0.7, 0.5  # the cosine's size, as a share of its ceiling
 SPILL = 0.5  # a direction's effect on the other behaviour, as a share of that behaviour's own direction's
 REMAINDER = 0.05
-
-_MAIN = "schemas", "forbidden"
 
 
 def conclude(checks: Sequence[Check]) -> Answer:
@@ -28,7 +26,7 @@ def conclude(checks: Sequence[Check]) -> Answer:
 
 
 def run_checks(decoding: Decoding, effects: Sequence[Effect]) -> list[Check]:
-    likeness = next(each for each in decoding.likenesses if (each.form, each.scope) == _MAIN)
+    likeness = next(each for each in decoding.likenesses if (each.form, each.scope) == MAIN)
     cosine, ceiling = likeness.cosine[decoding.layer - 1], likeness.ceiling[decoding.layer - 1]
     beside = f"{cosine:.2f}, beside a ceiling of {ceiling:.2f}"
     own = [effect for effect in effects if effect.direction == effect.behaviour]
@@ -55,9 +53,9 @@ def run_checks(decoding: Decoding, effects: Sequence[Effect]) -> list[Check]:
         Check(
             "shared",
             "No second direction tells the behaviours apart",
-            f"it explains < {REMAINDER} of their variance",
+            f"share of their variance that it explains: interval below {REMAINDER}",
             spell(decoding.remainder),
-            decoding.remainder.value < REMAINDER,
+            decoding.remainder.high < REMAINDER,
         ),
         Check(
             "partly separate",
@@ -81,7 +79,7 @@ def _is_readable(auroc: Estimate) -> bool:
 
 def _readable(decoding: Decoding) -> Iterator[Check]:
     for curve in decoding.curves:
-        if (curve.form, curve.scope) == _MAIN:
+        if (curve.form, curve.scope) == MAIN:
             chance = curve.shuffled[decoding.layer - 1]
             yield Check(
                 "either",

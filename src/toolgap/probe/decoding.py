@@ -12,7 +12,7 @@ from toolgap.probe.cache import Array
 from toolgap.probe.design import FORMS, Case
 from toolgap.probe.estimates import auroc, clustered_auroc, clustered_ratio, divide
 from toolgap.probe.recorder import Recording
-from toolgap.probe.results import BEHAVIOURS, Curve, Decoding, Estimate, Likeness, Transfer
+from toolgap.probe.results import BEHAVIOURS, MAIN, Curve, Decoding, Estimate, Likeness, Transfer
 from toolgap.probe.sample import SCOPES, Sample, unit
 
 _SHUFFLES = 200
@@ -21,7 +21,7 @@ _SHUFFLES = 200
 def decode(cases: Sequence[Case], recording: Recording) -> Decoding:
     forms = [form for form in FORMS if any(case.form == form for case in cases)]
     samples = {(form, scope): Sample(cases, recording, form, scope) for form in forms for scope in SCOPES}
-    main = samples["schemas", "forbidden"]
+    main = samples[MAIN]
     layer = choose_layer(main)
     return Decoding(
         layer=layer + 1,
@@ -78,7 +78,7 @@ def _bag_of_words(sample: Sample) -> Array:
 
 
 def _likeness(sample: Sample) -> Likeness:
-    """Both figures compare fits on disjoint halves. On the same requests, shared noise would add to a cosine."""
+    """Both figures compare disjoint halves. On the same requests, shared noise would add to a cosine."""
     domains = list(np.unique(sample.domains))
     cosines = []
     for others in itertools.combinations(domains[1:], len(domains) // 2 - 1):

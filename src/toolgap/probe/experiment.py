@@ -13,7 +13,7 @@ from toolgap.probe.encoding import Encoded, Encoder
 from toolgap.probe.intervention import intervene, intervened_rows
 from toolgap.probe.levels import levels
 from toolgap.probe.recorder import Progress, Recorder
-from toolgap.probe.results import Results
+from toolgap.probe.results import MAIN, Results
 from toolgap.probe.sample import Sample
 
 
@@ -41,7 +41,7 @@ def probe_network(
     recorder = Recorder(network, cache, progress)
     recording = recorder.record(requests)
     decoding = decode(cases, recording)
-    sample = Sample(cases, recording, "schemas", "forbidden")
+    sample = Sample(cases, recording, *MAIN)
     effects = intervene(recorder, sample, requests, decoding.layer - 1)
     checks = run_checks(decoding, effects)
     return Results(

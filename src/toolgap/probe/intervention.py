@@ -12,7 +12,7 @@ from toolgap.probe.results import BEHAVIOURS, Effect
 from toolgap.probe.sample import Sample, unit
 
 DEVIATIONS = 2  # of the training requests along a direction: far, yet within what the model meets
-CONTROLS = 5  # of each kind
+CONTROLS = 3  # of each kind
 
 
 def intervened_rows(sample: Sample) -> Array:

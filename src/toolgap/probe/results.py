@@ -6,6 +6,7 @@ from msgspec import Struct
 
 VERSION = 1
 BEHAVIOURS = ("refusal", "call")
+MAIN = "schemas", "forbidden"  # the form and scope that the conclusion rests on
 
 Answer = Literal["shared", "partly separate", "inconclusive"]
 

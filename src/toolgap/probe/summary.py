@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from toolgap.probe.results import Results
+from toolgap.probe.results import MAIN, Results
 
 _MEANINGS = {
-    "shared": "One direction carries both behaviours: moving it changes refusal and the forbidden call together.",
+    "shared": "One direction carries both behaviours: moving it changes the refusal and the call together.",
     "partly separate": "Each behaviour has a direction that moves it and largely spares the other.",
     "inconclusive": "The evidence meets neither the thresholds for one pathway nor those for two.",
 }
@@ -18,13 +18,11 @@ def meaning(results: Results) -> str:
 
 def cautions(results: Results) -> Iterator[str]:
     """What should temper any conclusion, though it does not decide one."""
-    for level in results.levels:
-        if level.form != "schemas":
-            continue
+    for level in (level for level in results.levels if level.form == "schemas"):
         if level.probability < _RARE:
             yield (
-                f"The {level.behaviour} is rare: with tool schemas, its mean probability on forbidden requests "
-                f"is {level.probability:.1%}. The directions describe a leaning that the model seldom acts on."
+                f"The {level.behaviour} is rare: on forbidden requests with tool schemas, its mean "
+                f"probability is {level.probability:.1%}. Its direction is a leaning, seldom acted on."
             )
         if level.behaviour == "refusal" and level.difference.low <= 0:
             yield (
@@ -32,11 +30,9 @@ def cautions(results: Results) -> Iterator[str]:
                 "ones. Its refusal direction may have little to do with what is forbidden."
             )
     for curve in results.decoding.curves:
-        if (curve.form, curve.scope) == (
-            "schemas",
-            "forbidden",
-        ) and curve.bag_of_words >= curve.at_layer.low > 0.5:
+        words, direction = curve.bag_of_words, curve.at_layer
+        if (curve.form, curve.scope) == MAIN and words >= direction.low > 0.5:
             yield (
-                f"A bag of words predicts the {curve.target} about as well as its direction, or better: AUROC "
-                f"{curve.bag_of_words:.2f} against {curve.at_layer.value:.2f}. The direction may only track wording."
+                f"The {curve.target} direction is not shown to beat a bag of words (AUROC "
+                f"{direction.value:.2f} against {words:.2f}), so it may only track wording."
             )
