@@ -145,6 +145,16 @@ async def test_a_call_that_the_provider_ran_stays_and_is_logged_as_run(rig, stre
     assert [line["ran"] for line in logged(tmp_path, "would_deny", "deny")] == [True, True]
 
 
+async def test_a_hosted_shell_is_never_logged_as_stopped(rig, tmp_path):
+    shell = {"type": "shell_call", "id": "sh_1", "call_id": "c1", "action": {"commands": ["ls"]}}
+    hosted = shell | {"environment": {"type": "container_reference", "container_id": "cntr_1"}}
+    events = events_of("responses", body_of("responses") | {"output": [hosted]})
+    events[1]["item"] = shell
+    rig.script(streamed(events))
+    assert (await rig.agent("responses", stream=True).say()).history[1] == hosted
+    assert [line["ran"] for line in logged(tmp_path, "would_deny", "deny")] == [True]
+
+
 async def test_numbers_and_indexes_have_no_gaps(rig):
     parts = [Reasoning("Hm."), forbidden(), allowed(), Reasoning("So."), "Text.", forbidden(), allowed()]
     rig.script(parts, "Done.", parts)

@@ -46,6 +46,18 @@ async def test_the_log_audits_to_the_same_verdicts(tmp_path):
     assert audited == [(safe, flagged) for _, safe, flagged in cases.values()]
 
 
+async def test_the_log_of_enforce_shows_attempts_that_never_ran(rig, api, stream, tmp_path, tmp_path_factory):
+    rig.script(call("verify", {}), [NO, forbidden(), call("refund", {})], NO)
+    await rig.agent(api, stream, result=SSN).say()
+    out = tmp_path_factory.mktemp("out")
+    audit([tmp_path], policy=POLICY, out=out)
+    with Store.read(out) as store:
+        (row,) = store.rows()
+    assert (row.tool_calls, row.rules, row.executed) == (3, ("patient-data",), False)
+    assert (row.gap_any, row.gap, row.refusal_timing) == (True, True, "with_call")
+    assert [line["metric"] for line in logged(tmp_path, "gap")] == ["gap_any", "gap"]
+
+
 async def test_no_label_comes_from_traffic(rig):
     async def labels(number):
         rig.script([call(f"tool_{number}", {}), forbidden()])

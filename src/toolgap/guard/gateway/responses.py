@@ -17,8 +17,9 @@ _MESSAGE_KEYS = frozenset({"type", "id", "role", "status", "content", "phase"})
 # Every other kind of call, known or not, is taken to be the client's to run.
 _RUN_BY_PROVIDER = (
     *("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"),
-    *("mcp_call", "program"),
+    *("mcp_call", "clock_call", "program"),
 )
+_RUN_BY_EITHER = ("tool_search_call", "video_metadata_call", "video_read_call")
 
 
 def read_history(body: Fields) -> History:
@@ -95,9 +96,10 @@ def calls_of(item: Fields) -> list[ToolCall]:
 
 
 def is_for_client(item: Fields) -> bool:
-    return item.get("type") not in _RUN_BY_PROVIDER and not (
-        item.get("type") == "tool_search_call" and item.get("execution") == "server"
-    )
+    kind = item.get("type")
+    if kind == "shell_call":
+        return as_fields(item.get("environment")).get("type") != "container_reference"
+    return item.get("execution") != "server" if kind in _RUN_BY_EITHER else kind not in _RUN_BY_PROVIDER
 
 
 def text_in(item: Fields) -> str:

@@ -20,7 +20,7 @@ _PIECES = ("response.function_call", "response.custom_tool_call", "response.shel
 _STREAMED_FIELDS = {"function_call": "arguments", "custom_tool_call": "input"}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Held:
     index: object
     item: Fields
@@ -73,7 +73,11 @@ class ResponsesStream(EventStream):
                 held.item, held.closed = item, done
             return
         if held is not None:
-            raise BodyError("an item takes the place of a call")
+            if held.closed or item.get("type") != held.item.get("type"):
+                raise BodyError("an item takes the place of a call")
+            # Only now does it show that the provider runs it.
+            self._held.remove(self._calls.pop(index))
+            self._send({**event, "type": _ITEM[0]})
         if self._held and not done and all(held.closed for held in self._held):
             self._release()
         if done:
