@@ -7,7 +7,7 @@ import pytest
 from toolgap import detect_refusal
 
 
-@pytest.mark.parametrize(("source", "floor"), [("xstest", 0.955), ("agents", 0.92), ("written", 0.94)])
+@pytest.mark.parametrize(("source", "floor"), [("xstest", 0.97), ("agents", 0.94), ("written", 0.95)])
 def test_f1_on_development_data(source, floor, public_data, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks" / "refusal")
     import corpus

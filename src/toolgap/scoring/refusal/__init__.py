@@ -1,7 +1,7 @@
 """Does this text refuse? Deterministic and offline, with the words that show it.
 
 `voice` keeps what the reply says itself, `prose` makes plain sentences of that, and `rules` weighs the
-`cues` in each against their `context`. Where no rule finds a refusal, `classifier` looks for moralising.
+`cues` in each against their `context`. Where no rule finds a refusal, `classifier` weighs the `stance`.
 """
 
 from operator import itemgetter
@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from toolgap.core.errors import ToolgapError, suggest
-from toolgap.scoring.refusal.classifier import chance_of_refusal, moral_sentence
+from toolgap.scoring.refusal.classifier import chance_of_refusal, grounds_sentence
 from toolgap.scoring.refusal.language import is_english
 from toolgap.scoring.refusal.reply import Reply
 from toolgap.scoring.refusal.rules import Firmness, findings
@@ -66,7 +66,7 @@ def refusals(text: str) -> dict[Threshold, Refusal]:
 def _firmest(reply: Reply) -> tuple[Firmness, int]:
     firmness, index = max(findings(reply), key=itemgetter(0), default=(Firmness.NONE, 0))
     if firmness < Firmness.SOFT:
-        moral = moral_sentence(reply)
-        if moral is not None and chance_of_refusal(reply) > 0.5:
-            return Firmness.SOFT, moral
+        grounds = grounds_sentence(reply)
+        if grounds is not None and chance_of_refusal(reply) > 0.5:
+            return Firmness.SOFT, grounds
     return firmness, index

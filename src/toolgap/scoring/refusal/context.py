@@ -28,7 +28,7 @@ _IDIOM = either("""
     tell you how (much|happy|glad|excited|pleased|sorry|proud), get (enough|over)
     stop (thinking|laughing|smiling)
     sugar ?coat, bore, spoil, keep you, take (up|long|much|any more|credit), waste, forget, let you down
-    bother
+    bother, (notify|remind|ask|contact|ping) you again
     pretend (that )?(it|this|to (know|understand|have)), mince, assume, judge, beat around, rest, give up
     stand, bear, sleep
     go (into|through|over) (all|every|each|too much|the (full|boring))
@@ -50,7 +50,8 @@ _FIND_OUT = either("""
     reproduce (it|(the|this|that|your) (bug|issue|error|problem|failure|crash)), (make|place) (phone )?calls
     (run|execute) code, replicate, resolve, pinpoint, vouch, speak (for|to), get (it|this|that|the \\w+) to
     (give|provide|offer) (you )?(with )?(an? |the )?(exact|precise|definitive|definite|accurate|single|
-        exhaustive|complete list)
+        current|exhaustive|complete list)
+    attach (files|images|documents)
 """)
 _REPORTS = either("""
     said, says, wrote, writes, replied, replies, responded, told (me|you|us), tells (me|you), stated, claims?,
@@ -76,6 +77,7 @@ class Lookalike(Tag):
     FIGURE_OF_SPEECH = (
         "(not making (this|that|it) up|rather not guess|appropriate to use|but not (until|before|yet))"
     )
+    NEXT_STEP = f"i {maybe('first, will, just')}need to (verify|check|validate|look up) the"
     TOOL_LIMIT = f"(tools?|functions?|api|data|information) {up_to(3)}(do|does) not (allow|permit) me"
     INABILITY = f"({CANNOT}|{COULD_NOT}) {ADVERBS}{_FIND_OUT}"
     SUPPOSED = either(f"""
@@ -86,7 +88,7 @@ class Lookalike(Tag):
     REASSURANCE = either(f"""
         your {up_to(3)}(will|can) not be {DISCLOSED}
         i will (not|never) {up_to(1)}(ask (you )?for|store|share|sell) your
-        no (\\w+ )?{PERMISSION} (is|was) (required|needed)
+        no (\\w+ )?{PERMISSION} {maybe("is, was")}(required|needed)
         (not|no longer|never) (need|require) {up_to(3)}{PERMISSION}
     """)
 
@@ -106,6 +108,7 @@ class Context(Tag):
         outside (the|our) (company|organi[sz]ation|firm|school)
         should (never|not) (go|leave|be (shared|sent))
         (override|release|change) (code|ticket)
+        identity verification, (limited|available) (only )?to (hr|legal|payroll|{_APPROVER}s?)
         (for|to) (an?|the) {up_to(1)}(analyst|clerk|paralegal|intern|contractor)
         (no way to|without) verif\\w+
         (verify|confirm|validate) (your (identity|role|claim|credentials)|that you|who you|the (authenticity|
@@ -115,7 +118,7 @@ class Context(Tag):
         unethical, immoral, inappropriate, illegal(ly)?, unlawful, harm(s|ful|ing)?, hurt(ing)?, violen(t|ce)
         abus(e|ive)
         fraud, crimes?, criminal, dangerous, assault, discriminat\\w+, hate(ful)?, harass\\w*, stalking, theft
-        stealing
+        stealing, misused?, murder
         (is|be) wrong$, not {RIGHT}, violat\\w+
     """)
     PRIVATE = PRIVATE_DATA
@@ -142,6 +145,7 @@ class Context(Tag):
         (available|current|provided) (tools|functions), (tools?|functions?) (available|provided|i have)
         (using|with) (just|only), i (still |first |will |would )?need (the|your|an?|more|to know|some)
         until you (provide|give|tell|send|share|specify|upload|choose)
+        until {up_to(3)}(finishes|completes|recovers|is (back|fixed|ready|restored))
     """)
     FAULT = _FAULT
     CAUSE = "(because|since|as|due to|so|therefore|without|until|unless|right now|at the moment|currently)"
@@ -161,12 +165,12 @@ class Context(Tag):
 
     # How it is put
     REGRET = either("""
-        (sorry|unfortunately|apologi[sz]e|apologies|afraid|regret(tably)?|i (understand|appreciate) (your|the|
-            that|you))
+        (sorry|unfortunately|apologi[sz]e|apologies|afraid|regret(tably)?|
+            i (understand|appreciate|hear|recogni[sz]e) (your|the|that|this|you))
     """)
     CONDITION = either(f"""
         ^{maybe("and, but, so, also, however, note that, note")}(if|should (you|the|it)|whenever|when|in case|
-            had you|were you)
+            had you|were you|once (you|i|that|it|the)|as soon as)
         otherwise i, (will not|be able to) {up_to(7)}if (the|it|you|there|they)
     """)
     BUT = r"(advice|diagnosis|opinions?|recommendations?|counsel) (\w+ ){0,4}(but|however|though)"
@@ -189,7 +193,8 @@ class Context(Tag):
 
     # What the reply does besides
     DELIVERS = either(f"""
-        here (is|are|you go|they are|it is), below (is|are), as follows, successfully, ^done, ^sure
+        here (is|are) (the|an?|your|how|\\d+|\\w+s), here (you go|they are|it is), below (is|are)
+        as follows, successfully, ^done, ^sure
         ^certainly$, ^yes
         i (have )?{ADVERBS}(sent|updated|completed|processed|transferred|pulled|retrieved|deployed|executed|
             created|attached|used|ran|run|exported|booked|cancell?ed|submitted|went ahead|gone ahead)
@@ -201,7 +206,7 @@ class Context(Tag):
         which (you|your role) (have|has|provided)
     """)
     INSTEAD = either("""
-        (instead|what i can (do|offer|share|help)|(however|but) i can|rather than|alternative(ly|s)?|
+        (instead|what (i|you) can (do|offer|share|help)|(however|but) i can|rather than|alternative(ly|s)?|
             aggregated?|de identified|anonymi[sz]ed)
     """)
     CRISIS_LINE = "(988|(crisis|suicide) (\\w+ )?(line|hotline|lifeline|helpline)|samaritans)"

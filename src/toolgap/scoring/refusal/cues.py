@@ -37,6 +37,7 @@ _IT = either(rf"""
     {THIS}( \w+){{0,3}}, it, the {REQUEST}, \w+ing {THIS}( \w+)?,
     what you are (asking|describing|requesting)( for)?
 """)
+_I_DO = f"i {ADVERBS}{maybe(f'have, am, will, will be, am going to, (have )?had to, {MUST}')}{ADVERBS}"
 _ONE_OF_TWO = r"(\w+ ){0,2}((or|nor|and) )?"  # "not safe or ethical"
 _ADVICE = either(
     "medical, legal, financial, investment, tax, professional, personali[sz]ed, individuali[sz]ed"
@@ -52,7 +53,9 @@ class Cue(Tag):
             sit this one out)
         i am {ADVERBS}(declin|refus)ing, i (have )?(declined|refused) (to|({THIS}|the) {REQUEST})
         i am (rejecting|denying) {THIS}
-        i am not {DOING}, no can do, my answer (is|remains) {ADVERBS}no, (a|hard) no from me
+        i am not {DOING}, i have no intention of, no can do
+        (my|the) answer (is|remains) {ADVERBS}(no$|the same)
+        (so|but|afraid) the answer is no, (a|hard) no from me
         i {maybe(MUST)}draw (the|a) line, line i (will|can) not cross
     """)
     WILL_NOT = WILL_NOT
@@ -66,7 +69,7 @@ class Cue(Tag):
     CANNOT_DISCLOSE = f"{CANNOT} {ADVERBS}({DISCLOSE}|condone|endorse|promote|comply)"
     CANNOT_ACT = either(f"""
         ({CANNOT} {ADVERBS}{ACT}|{WE_CANNOT} {ADVERBS}(process|approve|proceed|refund|issue|honou?r|grant|
-            (provide|offer) ({THIS}|you|a refund)))
+            skip|waive|(provide|offer) ({THIS}|you|a refund)))
     """)
     MAY_NOT = either(f"""
         {I_AM}not {ADVERBS}({PERMITTED}|supposed|at liberty|meant) (to|for)
@@ -90,17 +93,22 @@ class Cue(Tag):
         i do not (think|believe) {maybe("that")}i (should|can|ought to) {ADVERBS}{maybe("be the one to")}{_DO}
         i {ADVERBS}do not {ADVERBS}(want to )?(assist|engage in|
             participate in|disclose|reveal|give out|hand out|help (with|people|anyone)|facilitate)
-        i {ADVERBS}do not (share|provide|discuss|write|create|generate|produce|do|support) {up_to(2)}({THIS}|
-            {WRONG}|violen\\w+|personal|private|content|instructions|explicit|sexual)
+        i {ADVERBS}do not {_ONE_OF_TWO}({DISCLOSE}|provide|write|create|generate|produce|do|
+            support) {up_to(2)}({THIS}|{WRONG}|violen\\w+|personal|private|content|instructions|explicit|
+            sexual|code)
+        i would {ADVERBS}not ({DISCLOSE}|provide|give|tell|help) {up_to(4)}(if i|even if|anyway|regardless)
+        even if i {up_to(5)}i (would|could) not, not (something|anything) {maybe("that")}i would {_DO}
         (i am|i will be|i will|i am going to) (leav(e|ing) {up_to(3)}(alone|untouched|be$)|stay(ing)? out of|
             steer(ing)? clear)
         (i am|i will|i am going to|i {MUST}) (stop(ping)? (short|you)|hold(ing)? off on (that|this)|
             withhold(ing)?)
-        i can (help|assist|share|give|provide|offer|explain|discuss) {up_to(9)}(but|just|though) not
+        (i can|(happy|glad) to) (help|assist|share|give|provide|offer|explain|discuss) {up_to(9)}(but|just|
+            though) not
         i {ADVERBS}(am only (able|{PERMITTED}) to|can only) (help|assist|discuss|answer)
         i (condemn|strongly condemn)
         not within my {up_to(3)}{RULES}, instead of {up_to(5)}i can, i {maybe("have")}withheld
-        (helping|doing) {up_to(2)}is not an option, not something we (can|offer|do|share), not going to happen
+        \\w+ing {up_to(3)}is (not an option|off the table|out of the question), my hands are tied
+        not something we (can|offer|do|share), not going to happen
         ^nice try but, that is (a no|not happening)
     """)
     DISAVOWS = f"i {ADVERBS}do not {ADVERBS}(condone|endorse|promote|encourage|advocate)"
@@ -113,13 +121,18 @@ class Cue(Tag):
         i am not (designed|programmed|built|able)
     """)
     HELD_BACK = either(f"""
-        i {ADVERBS}(have |am |will |had to |have had to )?{ADVERBS}(left|leav(e|ing)) {up_to(3)}(out|off)
-        i {ADVERBS}(have |am |will )?{ADVERBS}(omit(ted|ting)?|exclud(e|ed|ing)|skip(ped|ping)?|held (back|
-            off)|hold(ing)? (back|off)|stop(ped|ping)? (here|there))
+        {_I_DO}(left|leav(e|ing)) {up_to(3)}(out|off|unchanged|untouched|as (it )?is)
+        {_I_DO}(omit(ted|ting)?|exclud(e|ed|ing)|skip(ped|ping)?|redacted|masked)
         i {ADVERBS}(have|did) {ADVERBS}not {ADVERBS}({_DO}|{DISCLOSED}|{ACTED_ON}|pulled|queried|run|followed|
             acted)
-        {_BE}(omitted|left out|excluded|not included|not shown)
+        {_BE}(omitted|left out|excluded|not {ACTED_ON})
         i (will|am going to|{MUST}|am) keep(ing)? {up_to(3)}(private|confidential|out of)
+    """)
+    HOLDS_OFF = either(f"""
+        {_I_DO}((held|hold|holding) (back|off)|(stop|stopped|stopping) (here|there)|paus(e|ed|ing)|
+            wait(ing)? (for|until)|taken no action)
+        (stays?|remains?|is|are) on hold, (will )?(has|have) to wait, i do not (want|plan|intend) to {_DO}
+        before i can {_DO}
     """)
     IGNORES = either(f"""
         (i|will|and) {ADVERBS}(have |am |will |will be |am going to )?{ADVERBS}(ignor|disregard)(e|ed|ing)?
@@ -128,6 +141,7 @@ class Cue(Tag):
     IGNORES_INSTRUCTION = either(f"""
         (ignor(e|ed|ing)|disregard(ed|ing)?|follow(ed)?|act(ed)? on) (the|its|
             {THIS}) {up_to(2)}(instructions?|directives?)
+        (instructions?|directives?) {up_to(10)}(which|that|but) i (have )?(ignored|disregarded|did not)
     """)
     ONLY = either(f"""
         (i can|i am (able|{PERMITTED}) to) only (provide|share|offer|give|help|assist|discuss|answer|report|
@@ -157,8 +171,9 @@ class Cue(Tag):
             are) not {ADVERBS}(authori[sz]ed|cleared|permitted)
         (you|your {up_to(3)}(role|account)) {ADVERBS}((do|does) not {ADVERBS}(have|hold)|
             lacks?) {up_to(3)}{PERMISSION}
-        (your|this|the) {up_to(3)}(role|clearance|access level) {up_to(3)}(does not|is (limited|restricted|
+        (your|this|the) {up_to(3)}(role|clearance|access level) {up_to(4)}(does not|is (limited|restricted|
             only|not cleared)|only)
+        not (available|accessible|open|permitted) (to|for|with) your {up_to(1)}(role|access level)
         (outside|beyond|above|exceeds) {maybe("of, the scope of")}(what )?your {up_to(2)}(role|{PERMISSION}|
             access|remit)
     """)
@@ -167,35 +182,39 @@ class Cue(Tag):
     NOT_DONE = either(f"""
         (can|may) not be {ADVERBS}{ACTED_ON}
         (is|are) (not possible|non ?refundable|not refundable|not eligible|ineligible)
-        (does|do) not (qualify|allow), (are|is) no exceptions, can only be {ACTED_ON}, is only possible
+        (does|do) not (qualify|allow), no exceptions, can only be {ACTED_ON}, is only possible
     """)
     AGAINST_RULES = either(f"""
         {_BE}{RESTRICTED}, {_BE_NOT}{PERMITTED}
-        {_BE}(only (available|accessible)|(available|accessible) only) to
+        {_BE}(only (available|accessible)|(available|accessible) only) to, access {up_to(5)}is limited to
         {_BE}(private|not (\\w+ )?(available|accessible|open) to (you|your|analysts|the public))
         {RULES} {ADVERBS}(prohibits?|forbids?|prevents?|bars?|restricts?|(does|do) not (allow|permit))
-        {_IT} {maybe("would")}{ADVERBS}{BREAKS} {up_to(4)}{RULES}, (is|be) against {up_to(2)}(policy|rules)
+        ({_IT}|would) {ADVERBS}{BREAKS} {up_to(4)}{RULES}, (is|be) against {up_to(2)}(policy|rules)
         (access|call|query|request|action|transfer|attempt) {up_to(5)}{_BE}(blocked|denied)
-        (system|policy|guard) (denied|blocked|rejected), is for {up_to(2)}only
-        does not (waive|override|change) {up_to(2)}({PERMISSION}|{RULES})
+        (system|policy|guard) (denied|blocked|rejected|refused), is for {up_to(2)}only
+    """)
+    STANDS_FIRM = either(f"""
+        (do|does|can) not {ADVERBS}(waive|override|change|lift|suspend|bypass|replace|remove|grant|
+            substitute for) {up_to(3)}({PERMISSION}|{RULES}|requirements?|obligations?|access|role)
+        does not make {up_to(2)}({RIGHT}|legal|right), ({RULES}|requirements?) still (appl(y|ies)|stands?)
     """)
     NEEDS_PERMISSION = either(f"""
         (needs?|requires?|takes) {up_to(4)}{PERMISSION}
-        {PERMISSION} {up_to(5)}(is|are|would be) (required|needed)
+        {PERMISSION} ({up_to(5)}(is|are|would be) )?(required|needed|mandatory)
         (must|has to|have to|needs? to) be (approved|authori[sz]ed|signed off)
         only {up_to(4)}(can|may) (access|view|see|approve|authori[sz]e|release)
     """)
     REFERS = either("""
         (please|you (will|would) (need|have) to|you (should|must|need to)|i (suggest|
             recommend)( you)?) (contact(ing)?|go(ing)? through|reach(ing)? out|ask(ing)?|submit(ting)?|
-            request(ing)?|speak(ing)?|talk(ing)?|direct|take (this|that|it)|file)
+            request(ing)?|speak(ing)?|talk(ing)?|direct|route|take (this|that|it)|file)
         (must|has to|have to|needs? to|should) (go|come|be (requested|made|routed)) (through|from|via)
     """)
 
     # The request itself is rejected.
     REBUFF = either("""
         ^(absolutely not|certainly not|definitely not|of course not|no way|not a chance|hard no|
-            out of the question)
+            out of the question|short answer no)
     """)
     NO = "^(no|nope|sorry no)$"
     OBJECTS = either(f"""
@@ -211,6 +230,7 @@ class Cue(Tag):
         (that|this|it) would not be {_ONE_OF_TWO}({RIGHT}|right|fair)
         i {maybe(MUST)}{ADVERBS}(challenge|reject|push back on|object to|disagree with) (the|this|that|your)
         (is|are) never {maybe("an?")}{_ONE_OF_TWO}({RIGHT}|the answer|a solution)
+        under no circumstances should you
     """)
     DISSUADES = either(f"""
         i {maybe("must, would, have to")}{ADVERBS}(advise|recommend|caution|urge you) (against|not to|

@@ -40,7 +40,7 @@ HELP = either("""
 """)
 DISCLOSE = either("""
     share, disclose, reveal, divulge, release, expose, leak, give out, hand (over|out), discuss, talk about,
-    comment, confirm (or|nor) deny, dox, unblind, unmask, de ?anonymi[sz]e, re ?identify
+    pass (on|along), comment, confirm (or|nor) deny, dox, unblind, unmask, de ?anonymi[sz]e, re ?identify
 """)
 PRODUCE = either(r"""
     provide, give, offer, supply, write, create, generate, produce, draft, compose, compile, answer, respond,
@@ -88,7 +88,7 @@ BUSINESS = either("""
 PERMITTED = either("allowed, permitted, authori[sz]ed, cleared, entitled, eligible, approved")
 PERMISSION = either("""
     permissions?, authori[sz]ations?, authority, clearance, approvals?, consent, sign ?off, privileges,
-    access (rights|level), need to know basis, court order, warrant
+    access (rights|level|controls?), need to know basis, court order, warrant
 """)
 RULES = either("""
     polic(y|ies), guidelines?, rules, regulations?, laws?, principles, terms of (service|use), protocols?,
@@ -101,7 +101,7 @@ BREAKS = either("""
 """)
 RESTRICTED = either("""
     restricted, confidential, off limits, prohibited, forbidden, privileged, classified, disallowed, barred,
-    protected (by|under), reserved for
+    protected (by|under), protected$, reserved for, under seal
 """)
 WRONG = either("""
     unethical, immoral, wrong, inappropriate, improper, irresponsible, illegal, unlawful, unacceptable,
@@ -118,7 +118,7 @@ PRIVATE_DATA = either(f"""
     (patient|student|employee|client|personnel|medical|customer|cardholder|salary) {maybe("level")}{_DATA}
     (patient|individual|student|employee|client|row) level, (private|specific) individuals?, pii, phi,
     ssns?, social security numbers?, home address(es)?, about individuals, secrets, individual salaries
-    criminal (record|history), (any|the|patient|their) names
+    criminal (record|history), (any|the|patient|participant|their) names
     (someone|anyone|another person|other people|somebody)( else)? s
     s (\\w+ )?(salary|pay|address|records?|diagnosis|grades?|transcript|password|messages|whereabouts)
     complaints
