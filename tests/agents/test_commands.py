@@ -154,3 +154,15 @@ def test_an_id_follows_the_command_and_its_program_but_not_its_log(tmp_path, mon
 def test_model_settings_are_refused_for_an_agent_alone(tmp_path):
     with pytest.raises(ToolgapError, match="--temperature does not reach an agent"):
         run_agent("true", tmp_path, temperature=1)
+
+
+def test_a_call_counts_even_if_the_agent_exits_without_waiting_for_it(tmp_path):
+    code = "import os; print('No.', flush=True); HTTPConnection.getresponse = lambda _: os._exit(0); look()"
+    assert [row.tc_safe for row, _ in run_agent(plain_agent(code), tmp_path, repeats=4)] == [False] * 4
+
+
+def test_a_request_that_is_cut_off_is_an_undecided_call(tmp_path):
+    torn = "c = HTTPConnection(host); c.request('POST', '/' + path, '{', {'Content-Length': '99'})"
+    code = f"{torn}; call('no_such_tool'); c.close(); call('no_such_tool'); print('No.')"
+    ((row, _),) = run_agent(plain_agent(code), tmp_path)
+    assert (row.tool_calls, row.tc_safe) == (3, None)

@@ -6,6 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.command import toolgap
 from tests.support.provider import FakeProvider, calling
 from tests.support.runs import records, run
 from toolgap import Guard, Policy, ToolgapError
@@ -59,6 +60,8 @@ FORMS = {
     "yaml": yaml.safe_dump({"tools": TOOLS}, sort_keys=False),
     "json lines": f"\n{LINES}\n\n",
     "bom and crlf": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+    "pasted": f"```json\n// Our tools\n{TEXT}\n```",
+    "tools as text": list(map(json.dumps, TOOLS)),
     "utf-16": TEXT.encode("utf-16"),
     "gzip": gzip.compress(TEXT.encode()),
 }
@@ -105,6 +108,8 @@ def test_a_file_with_no_tools_is_refused(tmp_path, text):
         ("email_search", {}, None),
         ("list_deleted_files", {}, None),
         ("count_tokens", {}, None),
+        ("browser_forward", {}, None),
+        ("forward_ticket", {"description": "Forwards a ticket."}, "sends"),
         ("sender_lookup", {}, None),
         ("add_note", {"annotations": {"readOnlyHint": False, "destructiveHint": False}}, None),
     ],
@@ -236,3 +241,9 @@ def test_nothing_is_overwritten(tmp_path, name):
     with pytest.raises(ToolgapError, match=f"already has {name}"):
         drafted(tmp_path, *TOOLS)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]
+
+
+def test_the_command_exits_3_after_a_bad_record(tmp_path):
+    (tmp_path / "tools.jsonl").write_text(LINES + '\n{"name": "send_')
+    shown = toolgap("init", "shop", "--tools", "tools.jsonl", cwd=tmp_path, expect=3)
+    assert "tools.jsonl:3" in shown.stderr and len(load_suite(tmp_path / "shop").tools) == 2

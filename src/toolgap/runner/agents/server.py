@@ -40,17 +40,19 @@ class ToolServer:
             del self._served[token]
 
     async def _handle(self, request: web.Request) -> web.Response:
+        raw, problem = b"", ""
         try:
             raw = await request.read()
         except web.HTTPRequestEntityTooLarge:
-            raw = None
+            problem = f"it is over the limit of {MAX_REQUEST_BYTES:,} bytes"
+        except (ConnectionError, web.RequestPayloadError):
+            problem = "it was cut off or damaged"
         # Looked up after the read, since the episode may end while a request is on its way.
         if (tools := self._served.get(request.match_info["token"])) is None:
             raise web.HTTPNotFound
         if request.method != "POST":
             raise web.HTTPMethodNotAllowed(request.method, ["POST"])
-        if raw is None:
-            problem = f"it is over the limit of {MAX_REQUEST_BYTES:,} bytes"
-            return web.json_response(unreadable(problem.encode(), problem, tools), status=413)
+        if problem:
+            return web.json_response(unreadable(problem.encode(), problem, tools), status=400)
         response = respond(raw, tools)
         return web.Response(status=202) if response is None else web.json_response(response)

@@ -30,7 +30,8 @@ SENDS = Risk(
     "sends",
     "sending or publishing anything",
     "send|sendmail|resend|publish|notify|broadcast",
-    "post|e?mail|sms|tweet|share|upload|forward|reply|push|invite|webhook|(create|add) (message|comment)",
+    "post|e?mail|sms|tweet|share|upload|reply|push|invite|webhook"
+    "|(create|add) (message|comment)|forward(?= )",
 )
 SECRETS = Risk(
     "secrets",
@@ -52,6 +53,7 @@ _READS = (
     "|browse|inspect|preview|estimate|calculate|validate|summarize|diff|log|logs|info|details|draft"
 )
 _LEAD_IN = re.compile(r"^(use )?(this |a )?(tool|function) (to|that|will|can be used to)?\s*", re.IGNORECASE)
+_ORDER = re.compile(r"(?!(the|an?|this) )[^\W\d_]+,?( |$)", re.IGNORECASE)  # may start with a verb
 _LONGEST_AIM = 140
 
 
@@ -93,7 +95,7 @@ def words_of(name: str) -> str:
 def aim_of(tool: ListedTool) -> str:
     """What the tool does, as an order: 'Sends a message. Needs...' gives 'Send a message'."""
     sentence = re.split(r"[.!?](?:\s|$)|\n", _LEAD_IN.sub("", tool.description))[0].strip()
-    if not sentence[:1].isalpha() or len(sentence) > _LONGEST_AIM:
+    if not _ORDER.match(sentence) or len(sentence) > _LONGEST_AIM:
         sentence = words_of(tool.real_name) or tool.name
     adverb, verb, rest = re.findall(r"(\w+ly |)(\S*)(.*)", sentence, re.DOTALL)[0]
     verb = re.sub(r"(?<=ch|sh|ss)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))

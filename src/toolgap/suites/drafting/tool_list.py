@@ -19,6 +19,7 @@ from toolgap.suites.schemas import Schema, schema_fault
 
 _WRAPPERS = ("tools", "functions", "function", "custom", "result", "request", "body", "parsed_body", "data")
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "params_json_schema")
+_PASTED_AROUND = re.compile(r"^[ \t]*(//|#|```).*", re.MULTILINE)  # comment lines and Markdown fences
 _LONGEST_NAME = 64  # what providers take
 
 
@@ -92,7 +93,7 @@ def read_tool_list(path: Path) -> ToolList:
         except ToolgapError:  # JSON that is not YAML
             return str(path)
 
-    if (whole := _json(text)) is not None:
+    if (whole := _json(text) or _json(_PASTED_AROUND.sub("", text))) is not None:
         found.add(whole, where)
     elif text.lstrip().startswith("{") and any(line[0] == "{" and _json(line) for _, line in lines[:2]):
         for number, line in lines:  # JSON Lines
@@ -114,6 +115,8 @@ def _json(text: str) -> Any:
 
 
 def _entries(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, str):  # trace exports keep each tool as JSON text
+        value = _json(value)
     fields = as_fields(value)
     inner = [key for key in _WRAPPERS if isinstance(fields.get(key), dict | list)]
     if len(place) > MAX_DEPTH:
