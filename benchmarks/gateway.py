@@ -25,6 +25,7 @@ from toolgap.core.messages import Message, Text, ToolCall, ToolResult, text_mess
 from toolgap.core.requests import Reply, Request, Usage
 from toolgap.formats import anthropic, chat, responses
 from toolgap.guard import Guard
+from toolgap.guard.gateway.process import prepare_process
 from toolgap.guard.gateway.server import Gateway
 from toolgap.suites import load_suite
 
@@ -120,6 +121,7 @@ def proxy_process(name, upstream, log, pipe):
             while await asyncio.to_thread(pipe.recv):
                 pipe.send(time.process_time())
 
+    prepare_process()  # for both alike
     asyncio.run(serve())
 
 
@@ -164,7 +166,7 @@ class Proxy:
 
 async def compare(proxies, rounds):
     print(f"{'CPU per request':<22}{'bare':>10}{'gateway':>10}{'ratio':>8}")
-    for shape, conversations in (("whole", 12), ("streamed", 1)):
+    for shape, conversations in (("whole", 25), ("streamed", 1)):
         for api in APIS:
             costs = [
                 [await proxy.cost(api, shape, conversations) for proxy in proxies] for _ in range(rounds + 1)
@@ -192,6 +194,7 @@ async def crowd(gateway, upstream, streams):
 
 
 async def main(options):
+    prepare_process()
     upstream = Upstream()
     unlimited, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout(total=60)
     async with (

@@ -31,12 +31,13 @@ def command(
     import asyncio
 
     from toolgap.guard import Guard
+    from toolgap.guard.gateway.process import prepare_process
     from toolgap.guard.gateway.server import TOKEN_VARIABLE, Gateway
     from toolgap.policy import Policy
 
     guard = Guard(Policy.load(policy), mode, log)
     gateway = Gateway(guard, upstream, role, os.environ.get(TOKEN_VARIABLE, ""), tell)
-    _allow_many_connections()
+    prepare_process()
     asyncio.run(_serve(gateway, host, port, mode))
 
 
@@ -51,12 +52,3 @@ async def _serve(gateway: "Gateway", host: str, port: int, mode: str) -> None:
         address = f"[{host}]" if ":" in host else host
         tell(f"Listening on http://{address}:{bound} in mode {mode}, for {gateway.upstream.base}")
         await stop.wait()
-
-
-def _allow_many_connections() -> None:
-    """Each stream takes two sockets, and the usual soft limit is 1,024 or less."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10_240) if hard < 0 else hard, hard))

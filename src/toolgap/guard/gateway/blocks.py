@@ -7,6 +7,7 @@ from toolgap.core.messages import ToolCall
 from toolgap.formats.bodies import as_fields, as_list, as_text
 from toolgap.formats.decoding import read_block
 from toolgap.guard.gateway.history import Entry, Returned, Said, text_of
+from toolgap.guard.gateway.wire import dump
 
 _TEXT_KEYS = frozenset({"type", "text", "annotations", "citations", "logprobs", "cache_control"})
 _CHAT_KEYS = frozenset({"type", "id", "index", "function"})
@@ -38,7 +39,8 @@ def usual_call(item: object) -> list[ToolCall]:
     name, arguments = named.get("name"), named.get(key)
     if type(call_id) is not str or type(name) is not str or not name or arguments is None:
         return []
-    return [ToolCall(call_id, name, as_text(arguments))]
+    flat = type(arguments) is dict and set(map(type, arguments.values())) <= {str, int, bool}
+    return [ToolCall(call_id, name, dump(arguments).decode() if flat else as_text(arguments))]
 
 
 def entries_in(role: Literal["user", "assistant"], content: object) -> Iterator[Entry]:

@@ -64,6 +64,8 @@ def _is_media(block: object) -> bool:
 def text_of(content: object) -> str:
     if isinstance(content, str):
         return content
+    if not content:
+        return ""
     blocks = content if isinstance(content, list) else [content]
     return "".join(map(_text_of_block, blocks))
 
@@ -71,7 +73,8 @@ def text_of(content: object) -> str:
 def _text_of_block(block: object) -> str:
     if not isinstance(block, dict):
         return as_text(block)
-    return as_text(block.get("text") or block.get("refusal"))
+    text = block.get("text") or block.get("refusal") or ""
+    return text if type(text) is str else as_text(text)
 
 
 def digest(data: bytes) -> bytes:

@@ -90,6 +90,8 @@ async def enforce(request: web.BaseRequest, reply: ClientResponse, reader: Reade
     data = b""
     while reader.stream is None and not reader.problem and (piece := await _next(reply, reader)):
         data = reader.feed(piece)
+        if reply.content.at_eof():
+            break
     if reader.stream is None:
         body = reader.finish()
         if reader.problem:

@@ -39,6 +39,9 @@ def read_history(body: Fields) -> History:
 
 
 def _entries(item: Fields) -> Iterator[Entry]:
+    if usual := usual_call(item):
+        yield from usual
+        return
     role = role_of(item)
     if as_text(item.get("type")).endswith("_output") or role == "tool":
         call_id = as_text(item.get("call_id") or item.get("tool_call_id") or item.get("id"))
@@ -65,7 +68,7 @@ def mend_request(body: Fields, turn: Turn) -> bool:
 
 
 def _is_note(item: Fields) -> bool:
-    return as_text(item.get("id")).startswith(_NOTE_ID)
+    return "id" in item and as_text(item["id"]).startswith(_NOTE_ID)
 
 
 def _without_note_ids(items: list[Fields]) -> list[Fields]:

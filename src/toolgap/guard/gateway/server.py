@@ -174,6 +174,8 @@ async def _read(request: web.BaseRequest) -> bytes:
         raise TooLargeError
     if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    if request.content.is_eof():  # it has all arrived, as a short one has
+        return request.content.read_nowait()
     body = bytearray()
     while data := await request.content.readany():
         body += data
@@ -183,7 +185,8 @@ async def _read(request: web.BaseRequest) -> bytes:
 
 
 def _load(request: web.BaseRequest, raw: bytes) -> tuple[Fields, bytes]:
-    return load(Unpacker(",".join(request.headers.getall("Content-Encoding", ()))).feed(raw))
+    encodings = request.headers.getall("Content-Encoding", ())
+    return load(Unpacker(",".join(encodings)).feed(raw) if encodings else raw)
 
 
 async def _bind(runner: web.ServerRunner, host: str, port: int) -> None:

@@ -3,6 +3,7 @@
 from asyncio import CancelledError
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from aiohttp import ClientError
 from msgspec import Struct
@@ -80,7 +81,7 @@ class Turn:
     def end_message(self, reason: object, stored_as: object = None, owed: Sequence[Fields] = ()) -> None:
         """Ends a reply, or one of its choices. The provider may keep it, and expect the `owed` answers."""
         conversation, history = self.conversation, self.history
-        if reason and not self._called and finish_of(reason, Message("assistant", ())) != "stop":
+        if reason and not self._called and _ended_early(str(reason)):
             conversation.record("error", error="the reply was cut off or filtered")
         entries = list(as_replies(self._delivered))
         marks = conversation.note_delivered(entries)
@@ -147,6 +148,11 @@ class Turn:
         self._delivered += [Said("assistant", shown + "".join(judged.denials)), *already_run]
         for item, denial in zip(items, judged.denials, strict=True):
             self._delivered += () if denial else item
+
+
+@lru_cache(maxsize=16)
+def _ended_early(reason: str) -> bool:
+    return finish_of(reason, Message("assistant", ())) != "stop"
 
 
 def _denial(decisions: list[Decision]) -> str:
