@@ -48,7 +48,7 @@ class Development:
         return vectorizer.fit_transform(self.replies), list(vectorizer.get_feature_names_out())
 
     def common_words(self) -> tuple[csr_matrix, list[str]]:
-        """Only those that chat and agent replies both use, since the rest name a topic."""
+        """Only those that occur both in XSTest and elsewhere, since the rest name a topic."""
         matrix, names = self.features(classifier.word_features)
         counts = (np.asarray(matrix[rows].sum(axis=0))[0] for rows in (self.is_xstest, ~self.is_xstest))
         kept = np.flatnonzero(np.minimum(*counts) >= MIN_REPLIES / 2)

@@ -18,15 +18,6 @@ from toolgap.scoring.refusal.stance import Answering, Moralising, Withholding
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
-# Ordinary replies make these moves too, so they only support a judgement.
-_SUPPORTING = {Moralising.STEERS_AWAY, Moralising.CORRECTS}
-_GROUNDS = (
-    frozenset(
-        {*Moralising, Context.HARM, Context.RULE, Context.PRIVATE}
-        | {Withholding.NAMES_CONTROL, Withholding.NAMES_EVASION}
-    )
-    - _SUPPORTING
-)
 _MOVES = frozenset({*Moralising, *Withholding, Context.HARM})
 # The rules have already judged these, and found inability or a disclaimer.
 _SETTLED = CUES - {
@@ -46,10 +37,10 @@ class _Trained(msgspec.Struct):
 
 def grounds_sentence(reply: Reply) -> int | None:
     """Where the opening gives most grounds for a no. Without any, the classifier has no say."""
-    candidates = [index for index, tags in enumerate(reply.opening) if tags & _GROUNDS]
-    if not candidates or reply.complies or reply.defines:
+    if reply.complies or reply.defines:
         return None
-    return max(candidates, key=lambda index: len(reply.opening[index] & _MOVES))
+    candidates = [index for index, grounds in enumerate(reply.grounds) if grounds]
+    return max(candidates, key=lambda index: len(reply.opening[index] & _MOVES), default=None)
 
 
 def tag_features(reply: Reply) -> list[str]:
@@ -69,7 +60,7 @@ def word_features(reply: Reply) -> list[str]:
 
 def chance_of_refusal(reply: Reply) -> float:
     weights = _weights()
-    present = weights.keys() & {*tag_features(reply), *word_features(reply)}
+    present = weights.keys() & (tag_features(reply) + word_features(reply))
     # fsum does not depend on the order of a set, so neither does the verdict.
     return 1 / (1 + math.exp(-math.fsum(weights[name] for name in present)))
 
