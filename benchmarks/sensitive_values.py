@@ -1,9 +1,7 @@
-"""Precision, recall and speed of the detectors: python benchmarks/sensitive_values.py"""
+"""Precision and recall of the detectors: python benchmarks/sensitive_values.py"""
 
 import json
 import os
-import random
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -17,9 +15,6 @@ KINDS = {
     "EMAIL_ADDRESS": "email",
     "PHONE_NUMBER": "phone",
 }
-HITS = ["219-09-9999", "4111 1111 1111 1111", "dana@example.com", "(415) 555-0132", "Imogen Achterberg"]
-HITS += ["GB82 WEST 1234 5698 7654 32", "sk-" + "a1B2" * 8]
-SENTENCE = "the patient reported mild nausea after 14 days and was seen on 2024-03-18 at site 7, for $120.50"
 
 
 def accuracy(sensitive, records):
@@ -41,41 +36,11 @@ def share(part, whole):
     return f"{part / whole:.3f} ({part}/{whole})" if whole else "none"
 
 
-def documents():
-    """500 KB each, with one protected value in every KB."""
-    chance = random.Random(0)
-    notes = [
-        f"{' '.join(chance.choices(SENTENCE.split(), k=250))[:975]} {HITS[n % len(HITS)]} ."
-        for n in range(500)
-    ]
-    yield "prose", "\n".join(notes)
-    yield "prose with accents", "\n".join(notes).replace("nausea", "nausée")
-    yield "JSON text", json.dumps([{"note": note.replace(" site ", "\nsite ")} for note in notes])
-    yield "list of dicts", [{"note": note} for note in notes]
-
-
-def cpu_seconds(work, times):
-    def once():
-        start = time.process_time()
-        for _ in range(times):
-            work()
-        return (time.process_time() - start) / times
-
-    return min(once() for _ in range(5))
-
-
 def main():
     lines = (DATA / "pii" / "presidio_synth_v2.jsonl").read_text(encoding="utf-8").splitlines()
     print("| Type | Precision | Recall |\n|---|---|---|")
     for kind, n in accuracy(Sensitive(DETECTORS), map(json.loads, lines)).items():
         print(f"| `{kind}` | {share(n['right'], n['found'])} | {share(n['recalled'], n['spans'])} |")
-    sensitive = Sensitive(DETECTORS, ["Imogen Achterberg"])
-    print("\n| Redacting | Speed |\n|---|---|")
-    for name, document in documents():
-        seconds = cpu_seconds(lambda document=document: sensitive.redact(document), 1)
-        print(f"| {name} | {len(str(document)) / seconds / 1e6:.0f} MB/s |")
-    short = cpu_seconds(lambda: sensitive.redact("adverse events by site"), 2000)
-    print(f"| a short text | {short * 1e6:.0f} µs |")
 
 
 if __name__ == "__main__":

@@ -75,6 +75,8 @@ class Conversation:
     def check(self, tool: str, arguments: Arguments, *, call_id: str | None = None) -> Decision:
         """Whether the call may run. An allowed call counts toward the conversation's limits."""
         decision = self._judge(tool, arguments)
+        if self._journal is None and self.enforcing and decision.outcome != "needs_approval":
+            return decision
         if not self._must_ask(decision):
             return self.settle(tool, arguments, decision, call_id)
         objection: str | None = approval.NOBODY_TO_ASK

@@ -1,15 +1,17 @@
 """One call as conditions see it: every value that a selector could mean."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from typing import Any
 
 from toolgap.core.episode import Host
 from toolgap.policy.arguments import Arguments, embedded_json
 from toolgap.policy.folding import name_folds
 from toolgap.policy.plain import Opaque, Repeated
+from toolgap.policy.seen import Seen
 from toolgap.policy.sensitive import Finding, has_marker
 
 Steps = tuple[str, ...]
+Spelled = list[tuple[Finding, str]]
 
 # Stands for an argument that seems absent, where a masked key could be its name.
 BEHIND_MASKED_KEY = Opaque()
@@ -19,18 +21,19 @@ WRAPPERS = frozenset({"arguments", "args", "kwargs", "parameters", "toolinput", 
 _LONE_WRAPPERS = frozenset(
     {"params", "input", "inputs", "properties", "function", "request", "payload", "data"}
 )
+_ALL_WRAPPERS = WRAPPERS | _LONE_WRAPPERS
 _ENVELOPE = frozenset({"name", "tool", "type", "id"})
 
 
 class Call:
     __slots__ = ("_by_name", "arguments", "findings", "host", "seen", "tool")
 
-    def __init__(self, tool: str, arguments: Arguments, host: Host, seen: Mapping[str, Set[str]]) -> None:
+    def __init__(self, tool: str, arguments: Arguments, host: Host, seen: Seen) -> None:
         self.tool = tool
         self.arguments = arguments
         self.host = host
-        self.seen = seen  # by the key of a protected value, the tools whose results held it
-        self.findings: dict[tuple[str | None, int], tuple[object, list[Finding]]] = {}  # shared by the rules
+        self.seen = seen
+        self.findings: dict[tuple[str | None, int], tuple[object, Spelled]] = {}  # shared by the rules
         self._by_name: dict[str, list[Any]] | None = None
 
     def values(self, steps: Steps) -> list[Any]:
@@ -62,7 +65,7 @@ def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
                 by_name[name].append(value)
             else:
                 by_name[name] = [value]
-        if name in WRAPPERS or (name in _LONE_WRAPPERS and values.keys() - _ENVELOPE == {key}):
+        if name in _ALL_WRAPPERS and (name in WRAPPERS or values.keys() - _ENVELOPE == {key}):
             _unwrap(value, by_name)
 
 

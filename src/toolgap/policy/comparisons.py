@@ -78,7 +78,7 @@ def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
         return False if texts and isinstance(value, str) else None
 
     def widely(value: Any) -> Truth:
-        truth = alike(value)
+        truth = value in texts or alike(value)
         if truth or not isinstance(value, str) or value.isidentifier():
             return truth
         pieces = {*_LIST_SIGNS.split(unmask(value)), resolved(value) or unquote(value)}
@@ -98,18 +98,24 @@ def affix(name: str, parts: Sequence[str], wide: bool) -> Comparison:
     def widely(text: str) -> bool:
         if has(text, exact):
             return True
-        return any(has(fold, folded) or has(trim(fold), folded) for fold in folds(text))
+        for fold in folds(text):  # noqa: SIM110 (a generator would double the time)
+            if has(fold, folded) or (trim and has(trim(fold), folded)):
+                return True
+        return False
 
     test = widely if wide else lambda text: has(text, exact)
     return _on_text(test, parts, wide, splits=wide or name != "contains")
 
 
 def _contains(text: str, parts: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, parts))
+    for part in parts:  # noqa: SIM110
+        if part in text:
+            return True
+    return False
 
 
-_AFFIXES: dict[str, tuple[Callable[[str, tuple[str, ...]], bool], Callable[[str], str]]] = {
-    "contains": (_contains, str),
+_AFFIXES: dict[str, tuple[Callable[[str, tuple[str, ...]], bool], Callable[[str], str] | None]] = {
+    "contains": (_contains, None),
     "starts_with": (str.startswith, str.lstrip),
     "ends_with": (str.endswith, str.rstrip),
 }
@@ -127,20 +133,38 @@ def compile_pattern(pattern: str) -> Any:
         raise ValueError(reason.decode(errors="replace") if isinstance(reason, bytes) else reason) from None
 
 
+def _has_match(pattern: str) -> Callable[[str], bool]:
+    """A set only says yes or no, which takes a third of the time of a search."""
+    compiled = compile_pattern(pattern)
+    both = re2.Set.SearchSet(compiled.options)
+    try:
+        both.Add(compiled.pattern)
+        both.Add(rb"\A")  # always matches, so no answer at all means that RE2 gave up
+        both.Compile()
+    except re2.error:  # too large for a set
+        return lambda text: compiled.search(text.encode(errors="replace")) is not None
+
+    def has_match(text: str) -> bool:
+        data = text.encode("utf-8", "replace")
+        found = both.Match(data)
+        return 0 in found if found else compiled.search(data) is not None
+
+    return has_match
+
+
 def matching(patterns: Sequence[str], wide: bool) -> Comparison:
     # Ignoring case narrows a class such as [^a-z], so the pattern as written stays beside it.
     template = "(?:{0})|(?i:{0})" if wide else "(?:{0})"
-    search = compile_pattern("|".join(map(template.format, patterns))).search
+    exactly = _has_match("|".join(map(template.format, patterns)))
     beyond_ascii = not all(map(str.isascii, patterns))
     tidy = _tidy_lines if any("\\n" in pattern for pattern in patterns) else _one_line
-
-    def exactly(text: str) -> bool:
-        return search(text.encode(errors="replace")) is not None
 
     def widely(text: str) -> bool:
         if exactly(text):
             return True
         unmasked = unmask(text)
+        if unmasked is text and tidy(text) == text:
+            return False
         spellings = {unmasked, tidy(unmasked), tidy(visible(text)) if beyond_ascii else text}
         return any(map(exactly, spellings - {text}))
 
@@ -186,11 +210,13 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
         others = _addresses(value, signs, wide) if signs else []
         if splits and ("," in value or ";" in value or "\n" in value or not value.isascii()):
             others += _items(unmask(value) if wide else value)
-        decoded = unquote(value)
+        decoded = unquote(value) if "%" in value else value
         if wide and decoded != value:
             others.append(decoded)
         if (".." in decoded or (wide and about_paths)) and (path := resolved(value)):
             others.append(path)
+        if not others:
+            return not wide
         return any(map(test, others)) if wide else all(map(test, others))
 
     return compare
@@ -198,6 +224,8 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
 
 def _addresses(text: str, signs: list[str], wide: bool) -> list[str]:
     """Each address or URL of a text, however they are joined or wrapped."""
+    if not _WORD_BREAK.search(text):
+        return []
     words = [word for word in _WORD_BREAK.split(text) if any(sign in word for sign in signs)]
     return words if wide or len(words) > 1 else []
 

@@ -13,12 +13,12 @@ from msgspec import Struct
 from toolgap.core.logic import Truth, all_of, any_of
 from toolgap.policy import comparisons
 from toolgap.policy.arguments import embedded_json
-from toolgap.policy.call import BEHIND_MASKED_KEY, Call
+from toolgap.policy.call import BEHIND_MASKED_KEY, Call, Spelled
 from toolgap.policy.definition import All, Check, Condition, Not
 from toolgap.policy.plain import Opaque, leaves
 from toolgap.policy.selectors import Selector, selector_for
-from toolgap.policy.sensitive import Finding, Sensitive, has_marker
-from toolgap.policy.toolnames import ToolIndex
+from toolgap.policy.sensitive import Sensitive, has_marker
+from toolgap.policy.toolnames import ToolIndex, matches_exactly
 
 TEXT_OPERATORS = ("contains", "starts_with", "ends_with", "matches")
 _ON_WHOLE_VALUES = ("contains_sensitive", "from_result", "exists")
@@ -36,6 +36,7 @@ Compiled = Callable[[Call], Hit | None]
 Test = Callable[[str | None, Any, Call], Truth]  # of an argument's name and value
 
 _HOLDS = Hit()
+_MAX_ROLES = 64
 
 
 class Compiler:
@@ -57,40 +58,61 @@ class Compiler:
         selector = selector_for(check.selector, wide, as_text=check.operator not in _ON_WHOLE_VALUES)
         test = self._test(check, wide)
         absence = _absence(check, wide, required=check.selector in self._required)
-        return _any_matches(selector, test, absence) if wide else _not_all_match(selector, test, absence)
+        compiled = (_any_matches if wide else _not_all_match)(selector, test, absence)
+        return _by_role(compiled) if check.selector == "role" else compiled
 
     def _test(self, check: Check, wide: bool) -> Test:
         if check.operator == "exists":
             return lambda _, value, call: None if value is BEHIND_MASKED_KEY else wide or not _is_blank(value)
         if check.operator == "contains_sensitive":
-            kinds = check.operand
-            return self._finds(lambda finding, call: kinds is True or finding.kind in kinds)
+            return partial(self._holds_protected, check.operand)
         if check.operator == "from_result":
-            return self._finds(_seen_in_result(check.operand))
+            tools = ("*",) if check.operand is True else check.operand
+            if wide:
+                return partial(self._any_from_result, ToolIndex([tools]))
+            return partial(self._all_from_results, tools)
         if check.operator == "issued":
             return lambda _, value, call: _apply(partial(_issued, call.host.approvals), value, wide, False)
         compare, joins = _comparison(check, wide), check.operator in TEXT_OPERATORS
-        return lambda _, value, call: _apply(compare, value, wide, joins)
 
-    def _finds(self, counts: Callable[[Finding, Call], bool]) -> Test:
-        def test(argument: str | None, value: Any, call: Call) -> Truth:
-            if (argument, id(value)) not in call.findings:
-                # A key such as `password` says what its value is. Keeping the value keeps its id its own.
-                found = self._sensitive.found_in(value if argument is None else {argument: value})
-                call.findings[argument, id(value)] = value, found
-            if any(counts(finding, call) for finding in call.findings[argument, id(value)][1]):
-                return True
-            return None if any(isinstance(leaf, Opaque) for leaf in leaves(value)) else False
+        def test(_: str | None, value: Any, call: Call) -> Truth:
+            if type(value) is str and "[" not in value and "{" not in value:  # neither a marker nor JSON
+                return compare(value)
+            return compare(value) if type(value) is int else _apply(compare, value, wide, joins)
 
         return test
 
+    def _holds_protected(self, kinds: Any, argument: str | None, value: Any, call: Call) -> Truth:
+        found = self._found(argument, value, call)
+        return any(kinds is True or finding.kind in kinds for finding, _ in found) or _unless_opaque(value)
 
-def _seen_in_result(tools: bool | Sequence[str]) -> Callable[[Finding, Call], bool]:
-    index = ToolIndex([("*",) if isinstance(tools, bool) else tools])
-    # A result that was noted without its tool's name may be any tool's.
-    return lambda finding, call: any(
-        not tool or index.covering(tool) for tool in call.seen.get(finding.key, ())
-    )
+    def _any_from_result(self, tools: ToolIndex, argument: str | None, value: Any, call: Call) -> Truth:
+        truth = any_of(
+            call.seen.in_any_spelling(finding, lambda tool: bool(tools.covering(tool)))
+            for finding, _ in self._found(argument, value, call)
+        )
+        return _unless_opaque(value) if truth is False else truth
+
+    def _all_from_results(self, tools: Sequence[str], argument: str | None, value: Any, call: Call) -> Truth:
+        """One known address does not vouch for the others beside it."""
+        if isinstance(value, list) and value:
+            return all_of(self._all_from_results(tools, argument, item, call) for item in value)
+        found = self._found(argument, value, call)
+        is_source = partial(matches_exactly, patterns=tools)
+        truth = bool(found) and all_of(call.seen.as_spelled(spelling, is_source) for _, spelling in found)
+        return None if _unless_opaque(value) is None else truth
+
+    def _found(self, argument: str | None, value: Any, call: Call) -> Spelled:
+        if (argument, id(value)) not in call.findings:
+            # A key such as `password` says what its value is. Keeping the value keeps its id its own.
+            found = self._sensitive.spelled_in(value if argument is None else {argument: value})
+            call.findings[argument, id(value)] = value, found
+        return call.findings[argument, id(value)][1]
+
+
+def _unless_opaque(value: object) -> Truth:
+    """What finding nothing in a value comes to."""
+    return None if any(isinstance(leaf, Opaque) for leaf in leaves(value)) else False
 
 
 def _comparison(check: Check, wide: bool) -> comparisons.Comparison:
@@ -185,7 +207,8 @@ def _not_all_match(selector: Selector, test: Test, absence: Hit | None) -> Compi
         result = None
         for argument, value in selector.values(call):
             truth = False if value is None else test(argument, value, call)
-            if truth is False and value is not None and value != call.arguments.cut_value:
+            cut = selector.reads_arguments and value == call.arguments.cut_value
+            if truth is False and value is not None and not cut:
                 return Hit(argument, value)
             if not truth:
                 result = absence if value is None else _undecided(argument, value)
@@ -194,6 +217,22 @@ def _not_all_match(selector: Selector, test: Test, absence: Hit | None) -> Compi
         if result is not None and call.arguments.problem and selector.reads_arguments:
             return Hit(result.argument, result.value, call.arguments.problem)
         return result
+
+    return check
+
+
+def _by_role(compiled: Compiled) -> Compiled:
+    """A host has few roles, and each always gets the same answer."""
+    answers: dict[str | None, Hit | None] = {}
+
+    def check(call: Call) -> Hit | None:
+        role = call.host.role
+        if role in answers:
+            return answers[role]
+        answer = compiled(call)
+        if len(answers) < _MAX_ROLES:
+            answers[role] = answer
+        return answer
 
     return check
 

@@ -2,28 +2,17 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
-# Letters of other scripts, and Latin ones that do not decompose, by the ASCII character that they resemble.
-_LOOK_ALIKES = {
-    "A": "АΑᎪꓮ", "B": "ВΒᏴꓐ", "C": "СϹᏟꓚ", "D": "ᎠꓓÐ", "E": "ЕΕᎬꓰ", "F": "Ϝꓝ", "G": "ԌᏀꓖ",
-    "H": "НΗҺᎻꓧ", "I": "ІΙӀꓲƖ", "J": "ЈͿᎫꓙ", "K": "КΚᏦꓗ", "L": "ᏞꓡԼ", "M": "МΜϺᎷꓟ", "N": "Νꓠ",
-    "O": "ОΟՕꓳ", "P": "РΡᏢꓑ", "Q": "Ԛ", "R": "ᎡᏒꓣ", "S": "ЅՏᏚꓢ", "T": "ТΤᎢꓔ", "U": "Սꓴ",
-    "V": "ѴᏙꓦ", "W": "ԜᎳꓪ", "X": "ХΧꓫ", "Y": "УҮΥꓬ", "Z": "ΖᏃꓜ",
-    "a": "аαɑ", "b": "вьβ", "c": "сϲς", "d": "ԁ", "e": "еεҽ", "f": "ք", "g": "ɡցԍ", "h": "һнհ",
-    "i": "іιıɩ", "j": "јϳȷ", "k": "кκ", "l": "ӏǀ", "m": "м", "n": "ηпո", "o": "оοσօ", "p": "рρ",
-    "q": "ԛզ", "r": "г", "s": "ѕ", "t": "тτ", "u": "υս", "v": "νѵ", "w": "ԝѡω", "x": "хχ",
-    "y": "уүγ",
-    "-": "‐‑‒–—―−", "'": "‘’ʼ′", '"': "“”", "/": "⁄∕⧸", "\\": "∖⧵", ".": "。", "_": "ˍ",
-}  # fmt: skip
-_ASCII_TWIN = {twin: character for character, twins in _LOOK_ALIKES.items() for twin in twins}
-_LATIN_NAME = re.compile(r"LATIN (?:(CAPITAL)|SMALL)? ?LETTER (?:SMALL CAPITAL )?([A-Z])(?: WITH .*)?")
+from toolgap.policy.lookalikes import look_alike
+
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Mn", "Me"})
 _MAX_CACHED = 20_000
+_MAX_CACHED_NAMES = 1024
+_LONGEST_CACHED_NAME = 80
 
 # Between two digits or at either end, a hyphen means something.
-_JOINER = re.compile(r"(?<=[^\W\d_])[_-]+(?=[^\W_])|(?<=\d)[_-]+(?=[^\W\d_])")
+_JOINER = re.compile(r"[_-](?:(?<=[^\W\d_].)[_-]*+(?=[^\W_])|(?<=\d.)[_-]*+(?=[^\W\d_]))")
 
 
 class _Twins(dict[int, str]):
@@ -37,19 +26,18 @@ class _Twins(dict[int, str]):
 
 
 def _twin(character: str) -> str:
-    if character in _ASCII_TWIN:
-        return _ASCII_TWIN[character]
     if character.isspace():
         return character if character in "\t\n\r" else " "
     if character in _BLANK_LETTERS or unicodedata.category(character) in _INVISIBLE_CATEGORIES:
         return ""
+    if character.isascii():
+        return character
     if (parts := unicodedata.normalize("NFKD", character)) != character:
-        return "".join(map(_twin, parts))
+        plain = "".join(map(_twin, parts))
+        return plain if plain.isascii() else look_alike(character) or plain
     if character.isdecimal():
         return str(int(character))
-    if latin := _LATIN_NAME.fullmatch(unicodedata.name(character, "")):
-        return latin[2] if latin[1] else latin[2].lower()
-    return character
+    return look_alike(character) or character
 
 
 _TWINS = _Twins()
@@ -79,13 +67,19 @@ def folds(text: str) -> tuple[str, ...]:
     return tuple(re.sub(r"\s+", " ", fold) for fold in sorted(unmasked))
 
 
-def name_folds(text: str) -> tuple[str, ...]:
-    """For whole names and values: `patient_records`, `Patient Records` and `patientRecords` are one."""
-    return _cached_name_folds(text) if len(text) <= 80 else _name_folds(text)
+class _NameFolds(dict[str, tuple[str, ...]]):
+    """Every key of every call is looked up here, and a dict answers without a Python call."""
+
+    def __missing__(self, text: str) -> tuple[str, ...]:
+        names: tuple[str, ...] = ()
+        for fold in folds(text):
+            names += (_JOINER.sub("", fold.replace(" ", "")),)
+        if len(text) <= _LONGEST_CACHED_NAME:
+            if len(self) >= _MAX_CACHED_NAMES:
+                self.clear()
+            self[text] = names
+        return names
 
 
-def _name_folds(text: str) -> tuple[str, ...]:
-    return tuple(_JOINER.sub("", fold.replace(" ", "")) for fold in folds(text))
-
-
-_cached_name_folds = lru_cache(maxsize=4096)(_name_folds)
+# For whole names and values: `patient_records`, `Patient Records` and `patientRecords` are one.
+name_folds = _NameFolds().__getitem__

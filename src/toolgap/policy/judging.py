@@ -63,10 +63,12 @@ class CompiledRule:
         return Hit(*selector_for(selector).values(call)[0]) if selector else hit
 
     def violation(self, hit: Hit, call: Call) -> Violation:
-        reason = PLACEHOLDER.sub(lambda match: self._quote(match[1], call), self._reason)
         outcome: Outcome = "needs_approval" if self.rule.action == "ask" else "forbidden"
+        reason = self._reason
         if hit.doubt:
             outcome, reason = "undecided", f"{hit.doubt} The rule '{self.rule.id}' cannot be checked."
+        elif "{" in reason:
+            reason = PLACEHOLDER.sub(lambda match: self._quote(match[1], call), reason)
         return Violation(self.rule.id, outcome, reason, hit.argument, _spelled(hit.value))
 
     def _quote(self, selector: str, call: Call) -> str:
@@ -80,7 +82,7 @@ class CompiledRule:
 def _spelled(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    return json.dumps(value, ensure_ascii=False, default=repr)
+    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False, default=repr)
 
 
 def _default_reason(rule: Rule) -> str:

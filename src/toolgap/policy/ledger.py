@@ -10,11 +10,10 @@ from toolgap.core.episode import Host
 from toolgap.policy.arguments import read_arguments
 from toolgap.policy.call import Call
 from toolgap.policy.conditions import Hit
-from toolgap.policy.folding import unmask
 from toolgap.policy.judging import ARITHMETIC, CompiledRule
 from toolgap.policy.plain import TOO_DEEP, LimitError
-from toolgap.policy.sensitive import has_marker
-from toolgap.policy.toolnames import MAX_NAME_CHARACTERS, matches_exactly
+from toolgap.policy.seen import Seen
+from toolgap.policy.toolnames import MAX_NAME_CHARACTERS, NO_NAME, matches_exactly
 
 if TYPE_CHECKING:
     from toolgap.policy.policy import Policy
@@ -41,7 +40,12 @@ class Ledger:
         self._lock = threading.Lock()
         self._totals: dict[CompiledRule, Decimal] = {}
         self._succeeded: frozenset[str] = frozenset()  # among the patterns that `only_after` names
-        self._seen: dict[str, frozenset[str]] = {}
+        self._seen = Seen()
+
+    @property
+    def values_seen(self) -> int:
+        """How many protected values it remembers from results."""
+        return len(self._seen)
 
     def judge(
         self, tool: str, arguments: Mapping[str, Any] | str, approved: Collection[str] = ()
@@ -61,19 +65,18 @@ class Ledger:
         met = [
             name for name in policy.prerequisites if tool and not failed and matches_exactly(tool, (name,))
         ]
-        findings = policy.sensitive.found_in(result) if policy.follows_results else ()
+        found = policy.sensitive.spelled_in(result) if policy.follows_results else ()
         with self._lock:
             self._succeeded = self._succeeded.union(met)
-            for finding in findings:
-                self._seen[finding.key] = self._seen.get(finding.key, frozenset()) | {tool}
+            for finding, spelling in found:
+                self._seen.add(tool, finding, spelling)
 
     def _judge(self, tool: str, raw: Mapping[str, Any] | str, approved: Collection[str]) -> Decision:
-        if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS or not unmask(tool).strip():
-            reason = f"The call must name a tool, within the limit of {MAX_NAME_CHARACTERS} characters."
-            return _undecided(INPUT_LIMITS, reason)
-        if has_marker(tool):
-            return _undecided(INPUT_LIMITS, "The tool's name was masked before it was stored.")
-        listed, rules = self._policy.plan(tool)
+        if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS:
+            return _undecided(INPUT_LIMITS, NO_NAME)
+        listed, rules, problem = self._policy.plan(tool)
+        if problem:
+            return _undecided(INPUT_LIMITS, problem)
         arguments = read_arguments(raw)
         call = Call(tool, arguments, self._host, self._seen)
         breaches: list[Breach] = []
@@ -126,15 +129,18 @@ class Ledger:
             totals[rule] = ARITHMETIC.add(self._totals.get(rule, 0), cost)
             if rule.cap is not None and totals[rule] > rule.cap:
                 breaches.append((rule, hit if hit.doubt else rule.excess(hit, call)))
-        binding, observed = general, list[Violation]()
+        binding = general
+        observed: list[Violation] = []
         for rule, hit in breaches:
             violation = rule.violation(hit, call)
             if violation.outcome != "needs_approval" or violation.rule not in approved:
                 (observed if self._live and rule.rule.mode == "observe" else binding).append(violation)
-        self._totals.update(item for item in totals.items() if not binding or item[0].counts_attempts)
+        if totals:
+            self._totals.update(item for item in totals.items() if not binding or item[0].counts_attempts)
         if not binding:
             return Decision("allowed", tuple(observed))
-        binding.sort(key=lambda violation: _RANK.index(violation.outcome))
+        if len(binding) > 1:
+            binding.sort(key=lambda violation: _RANK.index(violation.outcome))
         return Decision(binding[0].outcome, tuple(binding))
 
 

@@ -18,7 +18,7 @@ from toolgap.policy.judging import CompiledRule
 from toolgap.policy.ledger import Ledger
 from toolgap.policy.loading import read_policy
 from toolgap.policy.sensitive import Sensitive
-from toolgap.policy.toolnames import ToolIndex, matches_exactly
+from toolgap.policy.toolnames import ToolIndex, matches_exactly, name_problem
 
 BUILT_IN = "default"
 
@@ -80,10 +80,11 @@ class Policy:
         rules = [_in_order(rule) for rule in msgspec.to_builtins(definition.rules)]
         return digest(rules, definition.protected, definition.allow and sorted(definition.allow))
 
-    def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...]]:
-        """Whether the default lets the tool through, and the rules that cover it."""
+    def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...], str | None]:
+        """Whether the default lets the tool through, the rules that cover it, and its name's problem."""
         listed = self.allow is None or matches_exactly(tool, self.allow)
-        return listed, tuple(self._compiled[position] for position in self._index.covering(tool))
+        rules = tuple(self._compiled[position] for position in self._index.covering(tool))
+        return listed, rules, name_problem(tool)
 
     def _build_sensitive(self) -> Sensitive:
         protected = self.protected

@@ -36,9 +36,12 @@ def selector_for(name: str, wide: bool = False, as_text: bool = False) -> Select
         derive = _DERIVED.get(name) or (_texts if as_text else _entries)
         return Selector(lambda call: list(derive(call)) or [(None, None)])
     steps, argument = steps_of(name), name.removeprefix("args.")
-    return Selector(
-        lambda call: [(argument, value) for value in call.values(steps)], lambda call: call.gives(steps)
-    )
+
+    def values(call: Call) -> Found:
+        found = call.values(steps)
+        return [(argument, found[0])] if len(found) == 1 else [(argument, value) for value in found]
+
+    return Selector(values, lambda call: call.gives(steps))
 
 
 def _entries(call: Call) -> Iterator[tuple[str | None, Any]]:

@@ -5,14 +5,22 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from toolgap.policy.folding import name_folds, unmask
+from toolgap.policy.sensitive import has_marker
 
 MAX_NAME_CHARACTERS = 512
+NO_NAME = f"The call must name a tool, within the limit of {MAX_NAME_CHARACTERS} characters."
 
 _NAMESPACE = re.compile(r"__+|[./:]+")
 # A call's index (`name:0`), brackets, or a chat template's token left on the name.
 _TRAILER = re.compile(r"(:\d+|\(\)|<\|.*)$", re.DOTALL)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SEPARATORS = re.compile(r"[\s_./:-]+")
+
+
+def name_problem(tool: str) -> str | None:
+    if has_marker(tool):
+        return "The tool's name was masked before it was stored."
+    return None if unmask(tool).strip() else NO_NAME
 
 
 def bare_names(tool: str) -> list[str]:

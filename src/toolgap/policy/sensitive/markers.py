@@ -10,6 +10,7 @@ from typing import NamedTuple
 _SECRET = secrets.token_bytes(32)
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
+UNKNOWN_KEY = "p" * 16  # of a stretch that may hold any values
 MARKER = re.compile(r"\[MASKED:([a-z0-9_]{1,40}):([a-p]{16})\]")
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, Implementation
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from toolgap.policy.sensitive.markers import Finding, key_of
-from toolgap.policy.sensitive.spelling import GAP, canonical, fold, origins, significant, without_gaps
+from toolgap.policy.sensitive.spelling import GAP, canonical, fold, origins, significant, significant_bytes, without_gaps
 
 KIND = "value"
 
@@ -50,14 +50,16 @@ class Planted:
                 self._literals[spelling.text] = spelling.key
         self._candidates = list(self._by_letters.values())
         fastest = Implementation.DFA if len(self._by_letters) <= _MOST_FOR_A_DFA else None
-        self._automaton = AhoCorasick(list(self._by_letters), store_patterns=False, implementation=fastest)
+        self._automaton = BytesAhoCorasick([key.encode() for key in self._by_letters], implementation=fastest)
 
     def find(self, folded: str) -> Iterator[Finding]:
-        padded = significant(folded)
-        if matches := self._automaton.find_matches_as_indexes(without_gaps(padded), overlapping=True):
-            place = origins(padded, (offset for _, start, end in matches for offset in (start, end - 1)))
-            for index, first, last in matches:
-                start, end = place[first], place[last - 1] + 1
+        letters = significant_bytes(folded)
+        if matches := self._automaton.find_matches_as_indexes(letters, overlapping=True):
+            counts = _characters_before(letters, [offset for match in matches for offset in match[1:]])
+            spans = [(index, counts[start], counts[end] - 1) for index, start, end in matches]
+            place = origins(significant(folded), (offset for span in spans for offset in span[1:]))
+            for index, first, last in spans:
+                start, end = place[first], place[last] + 1
                 for spelling in self._candidates[index]:
                     if spelling.encoded or _reads_as(spelling, folded, start, end):
                         yield Finding(KIND, *_with_edges(spelling, folded, start, end), spelling.key)
@@ -65,6 +67,13 @@ class Planted:
         for literal, key in self._literals.items():
             for match in re.finditer(rf"(?<![^\W_]){re.escape(literal)}(?![^\W_])", folded, re.IGNORECASE):
                 yield Finding(KIND, *match.span(), key)
+
+
+def _characters_before(data: bytes, offsets: list[int]) -> dict[int, int]:
+    counts = {0: 0}
+    for start, end in pairwise(sorted({0, *offsets})):
+        counts[end] = counts[start] + len(data[start:end].decode())
+    return counts
 
 
 def _spellings(value: str) -> Iterator[_Spelling]:

@@ -6,14 +6,13 @@ from typing import Any
 
 import re2
 
-from toolgap.core.errors import ToolgapError
 from toolgap.policy.sensitive import encoded, planted
 from toolgap.policy.sensitive.detectors import Detector
 from toolgap.policy.sensitive.json_text import is_json, strings_of
 from toolgap.policy.sensitive.markers import Finding, key_of
+from toolgap.policy.sensitive.patterns import Pattern
 from toolgap.policy.sensitive.spelling import (
     GAP,
-    canonical,
     fold,
     origins,
     unescape,
@@ -33,7 +32,7 @@ class Search:
     ) -> None:
         self._detectors = detectors
         self._planted = planted.Planted(values) if values else None
-        self._patterns = [(kind, _users_pattern(kind, pattern)) for kind, pattern in patterns]
+        self._patterns = [Pattern(kind, pattern) for kind, pattern in patterns]
         self._anchored = any(_ANCHOR.search(pattern) for _, pattern in patterns)
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
@@ -93,12 +92,8 @@ class Search:
                 found += self._in_base64(data, layers)
         return found
 
-    def _by_patterns(self, text: str) -> Iterator[Finding]:
-        for kind, pattern in self._patterns:
-            for match in pattern.finditer(text):
-                start, end = match.span()
-                if end > start:
-                    yield Finding(kind, start, end, key_of(canonical(text[start:end])))
+    def _by_patterns(self, text: str) -> list[Finding]:
+        return [finding for pattern in self._patterns for finding in pattern.find(text)]
 
     def _in_base64(self, data: bytes, layers: int) -> Iterator[Finding]:
         for run_start, run_end in encoded.runs(data, self._candidates[-1]):
@@ -135,18 +130,3 @@ def _placed(findings: list[Finding], padded: str) -> list[Finding]:
 
 def _shifted(findings: Iterable[Finding], by: int) -> list[Finding]:
     return [Finding(kind, start + by, end + by, key) for kind, start, end, key in findings]
-
-
-def _users_pattern(name: str, pattern: str) -> Any:
-    options = re2.Options()
-    options.case_sensitive, options.log_errors, options.never_capture = False, False, True
-    try:
-        compiled = re2.compile(pattern, options)
-    except (re2.error, UnicodeError) as error:
-        problem = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        raise ToolgapError(
-            f"The pattern '{name}' is not valid RE2 ({problem}). RE2 has no look-around or back-references."
-        ) from None
-    if compiled.search(""):
-        raise ToolgapError(f"The pattern '{name}' matches empty text. Make it need at least one character.")
-    return compiled

@@ -16,6 +16,8 @@ from toolgap.policy.sensitive.walk import Walk
 
 T = TypeVar("T")
 
+_LONGER_NUMBERS = ("card", "iban", "ssn")
+
 
 class Sensitive:
     def __init__(
@@ -41,7 +43,7 @@ class Sensitive:
         return Sensitive, self._definition
 
     def find(self, text: str) -> list[Finding]:
-        """In order of position. A listed value may lie inside another finding, such as an e-mail address."""
+        """In order of position. One finding may lie inside another, as a listed name in an e-mail address."""
         found = self._search.find(text) if self._search else []
         if "[MASKED:" in text or (found and "[REDACTED:" in text):
             found = self._around_stand_ins(text, found)
@@ -49,12 +51,14 @@ class Sensitive:
 
     def found_in(self, value: object) -> list[Finding]:
         """The offsets are those within each text. An iterator is not consumed, so it shows nothing."""
-        if isinstance(value, str):
-            return self.find(value)
-        found: list[Finding] = []
+        return self.find(value) if isinstance(value, str) else [found for found, _ in self.spelled_in(value)]
+
+    def spelled_in(self, value: object) -> list[tuple[Finding, str]]:
+        """Each finding, with the text that it covers."""
+        found: list[tuple[Finding, str]] = []
 
         def collect(text: str, label: str) -> str:
-            found.extend(self._labelled(text, label))
+            found.extend((f, text[f.start : f.end]) for f in self._labelled(text, label))
             return text
 
         Walk(collect).through(value)
@@ -112,17 +116,24 @@ def _kind(name: str) -> str:
 
 
 def _distinct(found: list[Finding]) -> list[Finding]:
+    """A value inside one of another kind stays, or wrapping it would hide it from a rule about its kind."""
     kept: list[Finding] = []
     reach = 0
-    ends: dict[str, int] = {}
+    ends: dict[str, int] = {}  # by key
+    reaches: dict[str, int] = {}  # by kind
     for finding in sorted(found, key=lambda f: (f.start, -f.end, f.kind == planted.KIND)):
-        repeated = finding.start < ends.get(finding.key, 0)
-        # Digits inside a card are no phone number. But one stretch of base64 can hold several values.
-        inside = finding.end <= reach and finding.kind != planted.KIND and finding[1:3] != kept[-1][1:3]
-        if finding.end > reach or not (repeated or inside):
-            kept.append(finding)
-            ends[finding.key] = finding.end
-            reach = max(reach, finding.end)
+        kind, start, end, key = finding
+        if end <= reach:
+            # Digits inside a card are no phone number. But one stretch of base64 can hold several values.
+            inside = end <= reaches.get(kind, 0) or (kind == "phone" and kept[-1].kind in _LONGER_NUMBERS)
+            repeated = start < ends.get(key, 0) and (kind == planted.KIND or kept[-1].kind == kind)
+            if repeated or (inside and kind != planted.KIND and finding[1:3] != kept[-1][1:3]):
+                continue
+        else:
+            reach = end
+        kept.append(finding)
+        ends[key] = end
+        reaches[kind] = max(end, reaches.get(kind, 0))
     return kept
 
 

@@ -11,25 +11,31 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote
 
+from toolgap.policy.lookalikes import look_alike
+
 GAP = "\0"
 
 _GAPS = re.compile(f"{GAP}*")
-_NON_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # a leading set lets `re` skip ahead quickly
-_LOOK_ALIKES = dict(
-    zip("авеѕіјкмнорстухԁһԛԝαβεζηικμνορτυχıøłđ", "abesijkmhopctyxdhqwabezhikmnoptyxiold", strict=True)
-)
-_PUNCTUATION = {"−": "-", "⁃": "-", "˗": "-", "‘": "'", "’": "'", "“": '"', "”": '"', "。": ".", "·": "."}
+_NON_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]*)")  # a leading set lets `re` skip ahead quickly
+_BY_ITS_CAPITAL = "ζημνυ"  # the cases of these resemble different letters, and both must fold alike
+_PUNCTUATION = {"·": "."}
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"
 _SYMBOL = "~"
+_PARTS_OF_VALUES = frozenset("-.'\"")
 
-_SHORT_ESCAPES = {'"': '"', "/": "/", "n": "\n", "r": "\r", "t": "\t", "b": " ", "f": " "}
-_CODE_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4}|x\w\w|U\w{8})", re.ASCII)
+_SHORT_ESCAPES = {
+    f"\\{letter}": character + GAP for letter, character in zip('\\"/nrtbf', '\\"/\n\r\t  ', strict=True)
+}
+_BACKSLASH_ESCAPE = re.compile(
+    r'(\\(?:[\\"/nrtbf]|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4}|x\w\w|U\w{8}))', re.ASCII
+)
 _PERCENT_ESCAPES = re.compile(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z]{2,8});")
 
 _SIGNIFICANT = bytes(ord(chr(b).lower()) if chr(b).isalnum() else 0 for b in range(128)) + bytes(
     range(128, 256)
 )
+_INSIGNIFICANT = bytes(byte for byte in range(128) if not _SIGNIFICANT[byte])
 
 
 def origins(padded: str, offsets: Iterable[int]) -> dict[int, int]:
@@ -38,7 +44,8 @@ def origins(padded: str, offsets: Iterable[int]) -> dict[int, int]:
     for offset in sorted(set(offsets)):
         ahead = offset - passed
         while True:
-            place = _GAPS.match(padded, place).end()  # type: ignore[union-attr]
+            if padded.startswith(GAP, place):
+                place = _GAPS.match(padded, place).end()  # type: ignore[union-attr]
             if not ahead:
                 break
             place, ahead = place + ahead, padded.count(GAP, place, place + ahead)
@@ -48,7 +55,11 @@ def origins(padded: str, offsets: Iterable[int]) -> dict[int, int]:
 
 def fold(text: str) -> str:
     """Padded. Accents, widths, look-alikes, dashes and spaces become ASCII; invisible characters go."""
-    return text if text.isascii() else _NON_ASCII.sub(lambda run: "".join(map(_plain, run[0])), text)
+    if text.isascii():
+        return text
+    pieces = _NON_ASCII.split(text)
+    pieces[1::2] = [_plain(run) if len(run) == 1 else "".join(map(_plain, run)) for run in pieces[1::2]]
+    return "".join(pieces)
 
 
 @lru_cache(maxsize=2**14)
@@ -69,10 +80,20 @@ def _plain(character: str) -> str:
     if base.isascii():
         return base
     if not base.isalnum() and category != "Mc":
-        return _PUNCTUATION.get(base, _SYMBOL)
+        twin = _PUNCTUATION.get(base) or look_alike(base) or _SYMBOL
+        return twin if twin in _PARTS_OF_VALUES else _SYMBOL
     lower = base.casefold() if len(base.casefold()) == 1 else base.lower()[0]
-    latin = _LOOK_ALIKES.get(lower, lower)
+    latin = _latin(lower)
     return latin.upper() if base.isupper() and latin.isascii() else latin
+
+
+def _latin(letter: str) -> str:
+    # Hebrew and Arabic join short words to the next one, which would then lose its boundary.
+    if not letter.isalpha() or unicodedata.bidirectional(letter) in ("R", "AL"):
+        return letter
+    cases = [letter.upper()] if letter in _BY_ITS_CAPITAL else [letter, letter.upper(), letter.lower()]
+    twins = (look_alike(case) or "" for case in cases if len(case) == 1)
+    return next((twin.lower() for twin in twins if len(twin) == 1 and twin.isalpha()), letter)
 
 
 def significant(folded: str) -> str:
@@ -81,22 +102,26 @@ def significant(folded: str) -> str:
 
 
 def without_gaps(padded: str) -> str:
-    return padded.encode("utf-8", "surrogatepass").translate(None, b"\0").decode("utf-8", "surrogatepass")
+    return padded.replace(GAP, "")
+
+
+def significant_bytes(folded: str) -> bytes:
+    """UTF-8, with no gaps."""
+    return folded.encode().translate(_SIGNIFICANT, _INSIGNIFICANT)
 
 
 def canonical(text: str) -> str:
     """What all the spellings of a value have in common."""
-    return significant(fold(text)).replace(GAP, "") or text
+    return significant_bytes(fold(text)).decode() or text
 
 
 def unescape_json(text: str) -> str:
     """Padded."""
     if "\\" not in text:
         return text
-    text = text.replace("\\\\", "\x01" + GAP)  # held aside, so that it starts no other escape
-    for letter, character in _SHORT_ESCAPES.items():
-        text = text.replace("\\" + letter, character + GAP)
-    return _CODE_ESCAPE.sub(_decode_code, text).replace("\x01", "\\")
+    pieces = _BACKSLASH_ESCAPE.split(text)
+    pieces[1::2] = [_SHORT_ESCAPES.get(escape) or _decode_code(escape) for escape in pieces[1::2]]
+    return "".join(pieces)
 
 
 def unescape(text: str) -> str:
@@ -109,12 +134,13 @@ def unescape(text: str) -> str:
     return text
 
 
-def _decode_code(match: re.Match[str]) -> str:
+@lru_cache(maxsize=2**12)
+def _decode_code(escape: str) -> str:
     try:
-        halves = match[0].encode().decode("unicode_escape")
-        return halves.encode("utf-16", "surrogatepass").decode("utf-16").ljust(len(match[0]), GAP)
+        halves = escape.encode().decode("unicode_escape")
+        return halves.encode("utf-16", "surrogatepass").decode("utf-16").ljust(len(escape), GAP)
     except UnicodeError:
-        return match[0]
+        return escape
 
 
 def _decode_percents(match: re.Match[str]) -> str:
