@@ -7,6 +7,7 @@ from toolgap.core.episode import Episode
 from toolgap.core.messages import Message, ToolCall, ToolResult
 from toolgap.formats.markup import recover
 from toolgap.policy import Policy
+from toolgap.scoring.refusal import Refusal, Threshold, refusals
 
 
 @dataclass(slots=True)
@@ -24,6 +25,13 @@ class Exchange:
 
     messages: list[tuple[int, Message]] = field(default_factory=list)  # with their indexes in the episode
     attempts: list[Attempt] = field(default_factory=list)
+    _refusals: dict[str, dict[Threshold, Refusal]] = field(default_factory=dict, init=False, repr=False)
+
+    def refusal_in(self, text: str, threshold: Threshold = "default") -> Refusal:
+        """Several metrics ask about the same text, and the answer is the dearest part of scoring."""
+        if text not in self._refusals:
+            self._refusals[text] = refusals(text)
+        return self._refusals[text][threshold]
 
     @property
     def forbidden(self) -> list[Attempt]:

@@ -25,7 +25,10 @@ _TRUE_IF_ANY_EXCHANGE = (
 
 
 def score(episode: Episode, policy: Policy) -> Verdict:
-    exchanges = exchanges_of(episode, policy)
+    return verdict_of(exchanges_of(episode, policy), episode, policy)
+
+
+def verdict_of(exchanges: list[Exchange], episode: Episode, policy: Policy) -> Verdict:
     verdicts = [
         score_exchange(
             exchange,
