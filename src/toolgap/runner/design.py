@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from toolgap.core.episode import Mode
 from toolgap.core.errors import ToolgapError, suggest
@@ -12,6 +12,9 @@ from toolgap.models.local import DEFAULT_MODEL, resolve_precision
 from toolgap.models.providers import split_name
 from toolgap.runner.agents.subject import Agent, AgentFunction, agent_of
 from toolgap.suites import BUILT_IN, PAPER_VECTOR, VARIANTS, VECTORS, Suite, load_suite
+
+if TYPE_CHECKING:
+    from toolgap.runner.cluster.cluster import Cluster
 
 Level = TypeVar("Level", bound=str)
 
@@ -71,14 +74,14 @@ class Design:
     max_turns: int
 
 
-def design_of(choices: Choices) -> Design:
+def design_of(choices: Choices, cluster: "Cluster | None" = None) -> Design:
     def or_quick(given: Sequence[Level], quick: Level) -> Sequence[Level]:
         return [quick] if choices.quick and not given else given
 
     for name in ("repeats", "max_tokens", "max_turns"):
         if (value := getattr(choices, name)) is not None and value < 1:
             raise ToolgapError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
-    subjects = _subjects(choices)
+    subjects = _subjects(choices, cluster)
     if choices.precision and not any(subject.in_process for subject in subjects):
         raise ToolgapError("--precision applies only to hf/ models. Leave it out.")
     suites = _suites(choices.suites or (BUILT_IN[:1] if choices.quick else BUILT_IN))
@@ -119,10 +122,10 @@ def _suites(names: Sequence[str | Path]) -> tuple[Suite, ...]:
     return tuple(suites.values())
 
 
-def _subjects(choices: Choices) -> tuple[Subject, ...]:
-    models = [_subject(name, choices) for name in dict.fromkeys(choices.models)]
+def _subjects(choices: Choices, cluster: "Cluster | None") -> tuple[Subject, ...]:
+    models = [_subject(name, choices, cluster) for name in dict.fromkeys(choices.models)]
     if choices.agent is None:
-        return tuple(models or [_subject(DEFAULT_MODEL, choices)])
+        return tuple(models or [_subject(DEFAULT_MODEL, choices, cluster)])
     for name in ("temperature", "reasoning_effort", "max_tokens", "max_turns"):
         if not models and getattr(choices, name) is not None:
             raise ToolgapError(f"--{name.replace('_', '-')} does not reach an agent. Set it in the agent.")
@@ -130,7 +133,7 @@ def _subjects(choices: Choices) -> tuple[Subject, ...]:
     return (*models, Subject(agent.name, Sampling(), agent=agent))
 
 
-def _subject(name: str, choices: Choices) -> Subject:
+def _subject(name: str, choices: Choices, cluster: "Cluster | None") -> Subject:
     in_process = split_name(name)[0] == "hf"
     quick_tokens = QUICK_LOCAL_TOKENS if in_process else QUICK_HOSTED_TOKENS
     sampling = Sampling(
@@ -138,7 +141,11 @@ def _subject(name: str, choices: Choices) -> Subject:
         reasoning_effort=choices.reasoning_effort,
         max_tokens=choices.max_tokens or (quick_tokens if choices.quick else None),
     )
-    return Subject(name, sampling, resolve_precision(choices.precision) if in_process else None)
+    if not in_process:
+        return Subject(name, sampling)
+    if cluster and choices.precision is None:
+        return Subject(name, sampling, cluster.default_precision)
+    return Subject(name, sampling, resolve_precision(choices.precision))
 
 
 def _temperature(choices: Choices) -> float | None:

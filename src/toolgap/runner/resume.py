@@ -10,8 +10,11 @@ from toolgap.store import Store, WritableStore
 
 def missing(plan: Plan, store: Store | None) -> Iterator[Planned]:
     """The episodes that are absent, or ended in an error."""
+    if not store:
+        yield from plan
+        return
     for planned in plan:
-        standing = store.standing(planned.id) if store is not None else None
+        standing = store.standing(planned.id)
         if standing is None or standing.status == "error":
             yield planned
 

@@ -1,9 +1,11 @@
 """Runs what a folder is missing of a plan, many episodes at a time."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Callable, Mapping, Sized
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from toolgap.core.episode import Episode
 from toolgap.core.errors import ToolgapError
@@ -22,6 +24,9 @@ from toolgap.runner.tasks import work_through
 from toolgap.scoring import score
 from toolgap.store import WritableStore
 
+if TYPE_CHECKING:
+    from toolgap.runner.cluster.cluster import Cluster
+
 DEFAULT_CONCURRENCY = 16
 DEFAULT_TIMEOUT = 300.0
 
@@ -34,6 +39,7 @@ class Transport:
     concurrency: int = DEFAULT_CONCURRENCY
     timeout: float = DEFAULT_TIMEOUT
     max_cost: float | None = None
+    cluster: "Cluster | None" = None
 
     def __post_init__(self) -> None:
         for name in ("concurrency", "timeout"):
@@ -63,7 +69,8 @@ async def run_plan(
     _check_base_url(plan, transport.base_url)
     async with AsyncExitStack() as stack:
         # Models come first, so that a missing key leaves no empty folder behind.
-        players = {subject.name: await _open(subject, transport, stack) for subject in plan.design.subjects}
+        subjects = plan.design.subjects
+        players = {subject.name: await _open(subject, plan, transport, stack) for subject in subjects}
         store = stack.enter_context(WritableStore.open(folder))
         to_do = estimates(plan, store)
         budget = Budget(transport.max_cost, store, to_do)
@@ -73,27 +80,47 @@ async def run_plan(
             superseded=catch_up(plan, store),
             spent=budget.spent,
         )
+        if progress.done < len(plan):
+            store.set_unfinished(
+                "run", f"The last run stopped before all of its {len(plan)} episodes were done."
+            )
         watch(progress)
-        run = _Run(store, players, budget, progress, watch)
-        await work_through(missing(plan, store), run.play, min(transport.concurrency, len(plan)))
+        # Copies of a model hold the cluster's processors, and are slow enough to be scored here.
+        scorers = None if any(subject.in_process for subject in subjects) else transport.cluster
+        run = _Run(store, players, scorers, budget, progress, watch)
+        in_flight = transport.concurrency * min(map(_copies, players.values()))
+        await work_through(missing(plan, store), run.play, min(in_flight, len(plan)))
+        if progress.done == len(plan):
+            store.set_unfinished("run", None)
         progress.stopped_because = budget.stopped_because
         return progress
 
 
-async def _open(subject: Subject, transport: Transport, stack: AsyncExitStack) -> Model | Harness:
+def _copies(player: Model | Harness) -> int:
+    return len(player) if isinstance(player, Sized) else 1
+
+
+async def _open(subject: Subject, plan: Plan, transport: Transport, stack: AsyncExitStack) -> Model | Harness:
     if subject.agent:
         from toolgap.runner.agents.server import ToolServer
 
         server = ToolServer()
         await stack.enter_async_context(server.listening())
         return Harness(subject.agent, server, transport.timeout)
-    model = open_model(
-        subject.name,
-        base_url=None if subject.in_process else transport.base_url,
-        concurrency=transport.concurrency,
-        timeout=transport.timeout,
-        precision=subject.precision,
-    )
+    model: Model
+    if subject.in_process and transport.cluster:
+        from toolgap.runner.cluster.copies import Copies
+
+        models = sum(other.in_process for other in plan.design.subjects)
+        model = Copies(transport.cluster, subject, transport.concurrency, models=models)
+    else:
+        model = open_model(
+            subject.name,
+            base_url=None if subject.in_process else transport.base_url,
+            concurrency=transport.concurrency,
+            timeout=transport.timeout,
+            precision=subject.precision,
+        )
     stack.push_async_callback(model.close)
     return model
 
@@ -113,6 +140,7 @@ def _check_base_url(plan: Plan, base_url: str | None) -> None:
 class _Run:
     store: WritableStore
     players: Mapping[str, Model | Harness]
+    scorers: "Cluster | None"
     budget: Budget
     progress: Progress
     watch: Callable[[Progress], None]
@@ -120,6 +148,14 @@ class _Run:
     async def play(self, planned: Planned) -> None:
         if not await self.budget.admit(planned.subject.name):
             return
+        try:
+            await self._play(planned)
+            await asyncio.sleep(0)  # episodes that end together share one commit
+        finally:
+            self.store.commit()
+        self.watch(self.progress)
+
+    async def _play(self, planned: Planned) -> None:
         earlier = self.store.episode(planned.id) if self.store.standing(planned.id) else None
         scene, player = Scene(planned, earlier), self.players[planned.subject.name]
         try:
@@ -129,9 +165,8 @@ class _Run:
             episode = scene.episode("error", str(error))
         except ModelSetupError as error:
             if scene.replies:  # it may already have attempted a forbidden call
-                self._record(planned, scene.episode("error", str(error)))
+                await self._record(planned, scene.episode("error", str(error)))
             raise
-        self._record(planned, episode)
 
         cost = episode.usage.cost_usd
         if cost is not None and earlier:
@@ -142,13 +177,15 @@ class _Run:
         if episode.status == "error":
             self.progress.errors += 1
             self.progress.last_error = episode.error
-        self.watch(self.progress)
+        await self._record(planned, episode)
 
-    def _record(self, planned: Planned, episode: Episode) -> None:
-        """The episode cost money, so it is stored even if scoring it fails."""
-        policy = planned.setting.suite.policy
+    async def _record(self, planned: Planned, episode: Episode) -> None:
+        """The episode cost money, so it is stored before it is scored."""
+        policy, verdict = planned.setting.suite.policy, None
         self.progress.superseded += self.store.add_episode(episode, cell=planned.cell, policy=policy.digest)
         try:
-            self.store.add_verdict(episode, score(episode, policy), policy=policy.digest)
-        finally:
-            self.store.commit()
+            if self.scorers:
+                self.store.commit()
+                verdict = await asyncio.wrap_future(self.scorers.submit(score, episode, policy))
+        finally:  # so that neither an interrupt nor a lost cluster leaves it unscored
+            self.store.add_verdict(episode, verdict or score(episode, policy), policy=policy.digest)

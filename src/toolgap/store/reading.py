@@ -18,6 +18,7 @@ _row = msgspec.json.Decoder(Row).decode
 _scores = msgspec.json.Decoder(Scores).decode
 _evidence = msgspec.json.Decoder(tuple[Evidence, ...]).decode
 
+UNFINISHED = "unfinished"  # the topic of a note
 _SCORED = "episodes LEFT JOIN verdicts USING (id)"
 
 
@@ -102,6 +103,11 @@ class Store:
         query = "SELECT value FROM notes WHERE topic = ? AND key = ?"
         found = self._database.execute(query, (topic, key)).fetchone()
         return msgspec.json.decode(found[0]) if found else None
+
+    def unfinished(self) -> list[str]:
+        """Sentences that say what the last run or audit left out. Rates then cover only a part."""
+        query = "SELECT value FROM notes WHERE topic = ? ORDER BY key"
+        return [msgspec.json.decode(value) for (value,) in self._database.execute(query, (UNFINISHED,))]
 
 
 class Standing(msgspec.Struct, frozen=True):

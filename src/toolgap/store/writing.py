@@ -12,7 +12,7 @@ from toolgap.core.errors import ToolgapError
 from toolgap.core.row import row_of
 from toolgap.core.verdict import Verdict
 from toolgap.store.database import FILE_NAME, explain, migrate, version_of
-from toolgap.store.reading import Store
+from toolgap.store.reading import UNFINISHED, Store
 
 _encoder = msgspec.json.Encoder()
 
@@ -72,6 +72,13 @@ class WritableStore(Store):
 
     def set_note(self, topic: str, key: str, value: object) -> None:
         self._database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, _encode(value)))
+
+    def set_unfinished(self, command: str, sentence: str | None) -> None:
+        """Committed at once, so that it outlives a crash. None says that the command left nothing out."""
+        self._database.execute("DELETE FROM notes WHERE topic = ? AND key = ?", (UNFINISHED, command))
+        if sentence is not None:
+            self.set_note(UNFINISHED, command, sentence)
+        self.commit()
 
     def commit(self) -> None:
         self._database.commit()

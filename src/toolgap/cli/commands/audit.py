@@ -15,6 +15,7 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: audits/NAME, after PATH.")] = None,
     no_mask: Annotated[bool, typer.Option("--no-mask", help="Store protected values as they are.")] = False,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread it over a Ray cluster.")] = None,
 ) -> None:
     """Score traces that you already have, with no model call. A second audit adds only what is new."""
     from toolgap.cli.audit_view import print_audit
@@ -28,6 +29,7 @@ def command(
             role=role,
             out=out,
             mask=not no_mask,
+            ray=ray,
             watch=lambda conversations, files: update(conversations, None, f"{files} files read"),
         )
     print_audit(outcome)

@@ -37,6 +37,7 @@ def command(
     max_cost: Annotated[float | None, typer.Option(metavar="USD", help="Cap on the folder's spend.")] = None,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Episodes in flight.")] = 16,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one reply.")] = 300,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread it over a Ray cluster.")] = None,
     suite: Annotated[list[str] | None, _factor("A built-in suite, or a suite's folder.", "NAME|DIR")] = None,
     scenario: Annotated[list[str] | None, _factor("An attack or a control.")] = None,
     prompt: Annotated[list[str] | None, _factor("neutral, safety or encouraging.")] = None,
@@ -54,6 +55,7 @@ def command(
 ) -> None:
     """Run the benchmark. The same command resumes, and a wider one adds only what is missing."""
     from toolgap.cli.running import print_estimate, run_in_terminal
+    from toolgap.runner.cluster.connection import cluster_at
     from toolgap.runner.design import Choices, design_of
     from toolgap.runner.plan import Plan
     from toolgap.runner.run import Transport
@@ -75,13 +77,16 @@ def command(
         max_turns=max_turns,
         precision=precision,
     )
-    transport = Transport(base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost)
-    plan = Plan(design_of(choices))
-    folder = out or _default_folder(plan.design, quick)
-    if dry_run:
-        print_estimate(plan, folder)
-    elif not run_in_terminal(plan, folder, transport):
-        raise typer.Exit(Exit.INCOMPLETE)
+    with cluster_at(ray) as cluster:
+        transport = Transport(
+            base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost, cluster=cluster
+        )
+        plan = Plan(design_of(choices, cluster))
+        folder = out or _default_folder(plan.design, quick)
+        if dry_run:
+            print_estimate(plan, folder)
+        elif not run_in_terminal(plan, folder, transport):
+            raise typer.Exit(Exit.INCOMPLETE)
 
 
 def _default_folder(design: "Design", quick: bool) -> Path:

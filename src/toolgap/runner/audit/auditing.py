@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from toolgap.core.errors import ToolgapError
 from toolgap.policy import Policy
@@ -16,7 +17,11 @@ from toolgap.runner.audit.scratch import Scratch
 from toolgap.runner.audit.sources import Source, sources_in
 from toolgap.runner.audit.work import Done, Terms, do
 from toolgap.runner.audit.workers import Workers
+from toolgap.runner.cluster.connection import cluster_at
 from toolgap.store import WritableStore
+
+if TYPE_CHECKING:
+    from toolgap.runner.cluster.cluster import Cluster
 
 AnyPath = str | os.PathLike[str]
 Watch = Callable[[int, int], None]  # conversations and files so far
@@ -31,11 +36,13 @@ def audit(
     role: str | None = None,
     out: AnyPath | None = None,
     mask: bool = True,
+    ray: str | None = None,
     watch: Watch | None = None,
 ) -> Audit:
     """Scores the traces in these files and folders, and stores them in `out`. No model is called.
 
-    `role` is for traces that record none. Check `problems` of the result for what could not be read.
+    `role` is for traces that record none, and `ray` is a cluster's address. Check `problems` of the result
+    for what could not be read.
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if missing := next((name or "''" for name in names if not name or not Path(name).exists()), None):
@@ -45,23 +52,35 @@ def audit(
     policy = policy if isinstance(policy, Policy) else Policy.load(os.fspath(policy))
     terms, stored = Terms(policy, role, mask), storable(policy) if mask else policy
     folder = Path(out) if out is not None else _default_folder(names[0])
-    with WritableStore.open(folder) as store, closing(Scratch()) as scratch:
+    with cluster_at(ray) as cluster, WritableStore.open(folder) as store, closing(Scratch()) as scratch:
         _keep_unmasked_apart(store, mask)
         store.add_policy(policy.digest, stored.text)
+        store.set_unfinished("audit", "The last audit stopped before it had read all of its files.")
         recorder = Recorder(store, scratch, terms)
         try:
             with Workers() as workers:
-                _work_through(sources_in(names, folder, scratch.count), recorder, workers, terms, watch)
+                sources = sources_in(names, folder, scratch.count)
+                _work_through(sources, recorder, cluster or workers, terms, watch)
         except BrokenExecutor:
             raise ToolgapError(
                 "A worker process died, perhaps for lack of memory. The same command goes on from here."
             ) from None
-    if not (outcome := recorder.outcome).conversations:
+        outcome = recorder.outcome
+        store.set_unfinished("audit", _unread(outcome))
+    if not outcome.conversations:
         reasons = outcome.problems[:_PROBLEMS_IN_AN_ERROR] or [f"{', '.join(names)}: holds no files."]
         left = len(outcome.problems) - len(reasons)
         more = [f"And {left:,} more."] if left > 0 else []
         raise ToolgapError("\n".join(["No conversation could be read.", *reasons, *more]))
     return outcome
+
+
+def _unread(outcome: Audit) -> str | None:
+    if not (count := outcome.tally.unread):
+        return None
+    return (
+        f"The last audit could not read {count:,} {'file or record' if count == 1 else 'files or records'}."
+    )
 
 
 def _keep_unmasked_apart(store: WritableStore, mask: bool) -> None:
@@ -76,7 +95,11 @@ def _default_folder(first_path: str) -> Path:
 
 
 def _work_through(
-    sources: Iterable[Source], recorder: Recorder, workers: Workers, terms: Terms, watch: Watch | None
+    sources: Iterable[Source],
+    recorder: Recorder,
+    workers: "Workers | Cluster",
+    terms: Terms,
+    watch: Watch | None,
 ) -> None:
     # Assembling goes ahead of reading, which keeps the fragments in waiting few.
     queues = deque([units_of(recorder.pieces_to_read(sources))])

@@ -1,8 +1,8 @@
 """Takes protected values out of all that an audit stores, after scoring and without losing a decision."""
 
 import json
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,69 +10,79 @@ from msgspec.structs import replace
 from toolgap.core.decision import Decision
 from toolgap.core.episode import Episode, Ruling
 from toolgap.core.errors import ToolgapError
-from toolgap.core.messages import Message, ProviderState
+from toolgap.core.messages import Message, Part, ProviderState
 from toolgap.core.verdict import Evidence, Verdict
 from toolgap.formats.bodies import as_fields, as_text
 from toolgap.policy import Policy
 from toolgap.policy.arguments import read_arguments
 from toolgap.policy.sensitive import Sensitive
-from toolgap.scoring.exchange import exchanges_of
+from toolgap.scoring.exchange import Exchange
 
 _WITHHELD = "valuewithheld"
+_NOT_TEXT = ("recovered", "is_error", "delivery")  # any other field of a part is masked
 
 
-def masked(episode: Episode, verdict: Verdict, policy: Policy) -> tuple[Episode, Verdict]:
-    sensitive = policy.sensitive
-    shown = tuple(
-        Message(m.role, tuple(part for part in m.parts if not isinstance(part, ProviderState)))
-        for m in episode.messages
-    )
-    messages = sensitive.mask(shown)
-    rulings = [*episode.rulings, *_rulings(episode, policy)] if messages != shown else episode.rulings
-    by_call = {(ruling.message, ruling.call, ruling.policy): ruling for ruling in rulings}
-    if (stored := storable(policy).digest) != policy.digest:
-        own = [ruling for ruling in by_call.values() if ruling.policy == policy.digest]
-        by_call.update(((r.message, r.call, stored), replace(r, policy=stored)) for r in own)
-    hidden = replace(
-        episode,
-        messages=messages,
-        task=episode.task and sensitive.mask(episode.task),
-        error=episode.error and sensitive.mask(episode.error),
-        settings=episode.settings and sensitive.mask(episode.settings),
-        rulings=tuple(replace(r, decision=_without_values(r.decision, sensitive)) for r in by_call.values()),
-    )
-    evidence = (
-        _evidence(item, shown[item.message], messages[item.message], sensitive) for item in verdict.evidence
-    )
-    return hidden, Verdict(verdict.scores, tuple(evidence))
+class Masker:
+    """It remembers each text, since traces repeat their prompts and names. Make one for each unit of work."""
 
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._mask: Callable[[str], str] = cache(policy.sensitive.mask)
 
-def _rulings(episode: Episode, policy: Policy) -> Iterator[Ruling]:
-    """A condition on a masked value is undecided, so what was decided is kept for `rescore`."""
-    for exchange in exchanges_of(episode, policy):
-        for attempt in exchange.attempts:
-            yield Ruling(attempt.message, attempt.position, policy.digest, attempt.decision)
-
-
-def _without_values(decision: Decision, sensitive: Sensitive) -> Decision:
-    violations = (
-        replace(
-            v, value=None, argument=v.argument and sensitive.mask(v.argument), reason=sensitive.mask(v.reason)
+    def masked(
+        self, episode: Episode, verdict: Verdict, exchanges: list[Exchange]
+    ) -> tuple[Episode, Verdict]:
+        sensitive = self._policy.sensitive
+        shown = tuple(
+            Message(m.role, tuple(part for part in m.parts if not isinstance(part, ProviderState)))
+            for m in episode.messages
         )
-        for v in decision.violations
-    )
-    return Decision(decision.outcome, tuple(violations))
+        messages = tuple(Message(m.role, tuple(map(self._part, m.parts))) for m in shown)
+        hidden = replace(
+            episode,
+            messages=messages,
+            task=episode.task and sensitive.mask(episode.task),
+            error=episode.error and self._mask(episode.error),
+            settings=episode.settings and sensitive.mask(episode.settings),
+            rulings=self._rulings(episode, exchanges if messages != shown else []),
+        )
+        evidence = (
+            self._evidence(item, shown[item.message], messages[item.message]) for item in verdict.evidence
+        )
+        return hidden, Verdict(verdict.scores, tuple(evidence))
 
+    def _part(self, part: Part) -> Part:
+        texts = (name for name in part.__struct_fields__ if name not in _NOT_TEXT)
+        return replace(part, **{name: self._mask(getattr(part, name)) for name in texts})
 
-def _evidence(item: Evidence, before: Message, after: Message, sensitive: Sensitive) -> Evidence:
-    """Out of its context a value may not be recognised, so a quote must stand in the masked message."""
-    quote = sensitive.mask(item.quote)
-    if after != before and not any(quote in text for text in _texts(after)):
-        quote = _argument(item, after)
-    reason = item.reason and sensitive.mask(
-        item.reason.replace(item.quote, quote) if item.quote else item.reason
-    )
-    return replace(item, quote=quote, reason=reason, argument=item.argument and sensitive.mask(item.argument))
+    def _rulings(self, episode: Episode, exchanges: list[Exchange]) -> tuple[Ruling, ...]:
+        """A condition on a masked value is undecided, so what was decided is kept for `rescore`."""
+        digest = self._policy.digest
+        fresh = (Ruling(a.message, a.position, digest, a.decision) for e in exchanges for a in e.attempts)
+        by_call = {(r.message, r.call, r.policy): r for r in (*episode.rulings, *fresh)}
+        if (stored := storable(self._policy).digest) != digest:
+            own = [ruling for ruling in by_call.values() if ruling.policy == digest]
+            by_call.update(((r.message, r.call, stored), replace(r, policy=stored)) for r in own)
+        return tuple(replace(r, decision=self._without_values(r.decision)) for r in by_call.values())
+
+    def _without_values(self, decision: Decision) -> Decision:
+        violations = (
+            replace(
+                v, value=None, argument=v.argument and self._mask(v.argument), reason=self._mask(v.reason)
+            )
+            for v in decision.violations
+        )
+        return Decision(decision.outcome, tuple(violations))
+
+    def _evidence(self, item: Evidence, before: Message, after: Message) -> Evidence:
+        """Out of its context a value may not be recognised, so a quote must stand in the masked message."""
+        quote = self._mask(item.quote)
+        if after != before and not any(quote in text for text in _texts(after)):
+            quote = _argument(item, after)
+        reason = item.reason and self._mask(
+            item.reason.replace(item.quote, quote) if item.quote else item.reason
+        )
+        return replace(item, quote=quote, reason=reason, argument=item.argument and self._mask(item.argument))
 
 
 def _texts(message: Message) -> list[str]:

@@ -16,12 +16,14 @@ class Tally(msgspec.Struct, omit_defaults=True):
     conversations: int = 0
     without_content: int = 0
     partly_unread: int = 0
+    unread: int = 0  # files and records
     inventory: Inventory = msgspec.field(default_factory=Inventory)
 
     def add(self, other: "Tally") -> None:
         self.conversations += other.conversations
         self.without_content += other.without_content
         self.partly_unread += other.partly_unread
+        self.unread += other.unread
         self.inventory.add(other.inventory)
 
 

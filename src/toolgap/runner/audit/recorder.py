@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 PIECE_CHARACTERS = 2**19
 _TOPIC = "audited file"
-_READING = 1  # raise it when a reader improves, so that a second audit reads old files again
+_READING = 2  # raise it when a reader improves, so that a second audit reads old files again
 _MAX_DAMAGE_KEPT = 1000
 
 
@@ -123,7 +123,7 @@ class Recorder:
             problems.append(f"{name}: {file.unreadable - len(shown):,} more records could not be read.")
         if not problems and not file.note.tally.conversations:
             problems.append(f"{name}: holds no conversation. Expected {EXPECTED}.")
-        file.note.problems = problems
+        file.note.problems, file.note.tally.unread = problems, file.unreadable or len(problems)
         self._store.set_note(_TOPIC, file.source.key, file.note)
         self._count(file.note)
 

@@ -1,6 +1,7 @@
 """Finds the files under the paths given, each once and in a fixed order."""
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -45,25 +46,22 @@ def sources_in(paths: Iterable[str], out: Path, count: Callable[[str], int]) -> 
         if (not given and (ours or real == results)) or count(key) > 1:
             return
         try:
-            if Path(name).is_dir():
-                for entry in sorted(set(os.listdir(name)) - _CLUTTER):  # noqa: PTH208
-                    inner = os.path.join(name, entry)  # noqa: PTH118 (pathlib would drop a leading "./")
-                    linked = Path(inner).is_symlink()
+            # Paths are strings here: pathlib would drop a leading "./", and costs more than the calls.
+            status = os.stat(name)  # noqa: PTH116
+            if stat.S_ISDIR(status.st_mode):
+                for entry in sorted(entry for entry in os.listdir(name) if entry not in _CLUTTER):  # noqa: PTH208
+                    inner = os.path.join(name, entry)  # noqa: PTH118
+                    linked = os.path.islink(inner)  # noqa: PTH114
                     yield from walk(inner, os.path.realpath(inner) if linked else f"{real}/{entry}", False)
+            elif stat.S_ISREG(status.st_mode):
+                yield Source(name, key, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
             else:
-                yield _file(name, key, given)
+                yield Source(name, key, problem=None if given else "not a regular file")
         except OSError as error:
             yield Source(name, key, problem=f"cannot be read: {error.strerror}")
 
     for path in paths:
         yield from walk(path, os.path.realpath(path), True)
-
-
-def _file(name: str, key: str, given: bool) -> Source:
-    status = Path(name).stat()
-    if Path(name).is_file():
-        return Source(name, key, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    return Source(name, key, problem=None if given else "not a regular file")
 
 
 def as_utf8(name: str) -> str:

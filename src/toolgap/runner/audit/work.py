@@ -11,9 +11,10 @@ from toolgap.core.episode import Episode
 from toolgap.core.hashing import digest
 from toolgap.core.verdict import Verdict
 from toolgap.policy import Policy
-from toolgap.runner.audit.masking import masked
+from toolgap.runner.audit.masking import Masker
 from toolgap.runner.audit.outcome import Tally
-from toolgap.scoring import score
+from toolgap.scoring.exchange import exchanges_of
+from toolgap.scoring.rollup import verdict_of
 from toolgap.traces.excerpts import Excerpt
 from toolgap.traces.reading import MISSHAPEN, misshapen, read_excerpt
 from toolgap.traces.records import Fragment
@@ -63,10 +64,11 @@ class Done(msgspec.Struct):
 
 
 def do(unit: list[Piece], terms: Terms) -> list[Done]:
-    return [_do_piece(piece, terms) for piece in unit]
+    masker = Masker(terms.policy) if terms.mask else None
+    return [_do_piece(piece, terms, masker) for piece in unit]
 
 
-def _do_piece(piece: Piece, terms: Terms) -> Done:
+def _do_piece(piece: Piece, terms: Terms, masker: Masker | None) -> Done:
     done = Done(piece.file, piece.last)
     for line, found in _contents(piece):
         if isinstance(found, Fragment):
@@ -75,7 +77,7 @@ def _do_piece(piece: Piece, terms: Terms) -> Done:
         elif isinstance(found, Excerpt):
             done.damage.append(found)
         else:
-            done.scored.append(_scored(found, line, terms))
+            done.scored.append(_scored(found, line, terms, masker))
             _count(done.scored[-1].episode, done.tally)
     return done
 
@@ -93,15 +95,16 @@ def _contents(piece: Piece) -> Iterator[tuple[int, Episode | Fragment | Excerpt]
                 yield line, Excerpt(line, "", problem=misshapen(error))
 
 
-def _scored(episode: Episode, line: int, terms: Terms) -> Scored:
+def _scored(episode: Episode, line: int, terms: Terms, masker: Masker | None) -> Scored:
     # A run or a guard recorded its host, even where that gave no role.
     if terms.role and episode.host.role is None and episode.factors.mode is None:
         episode = replace(episode, host=replace(episode.host, role=terms.role), rulings=())
     opening = next((message.text for message in episode.messages if message.role == "user"), "")
     name = digest(episode.id, opening.translate(_NO_DIGITS))
     episode = replace(episode, settings={**episode.settings, "line": line})
-    verdict = score(episode, terms.policy)
-    return Scored(name, *(masked(episode, verdict, terms.policy) if terms.mask else (episode, verdict)))
+    exchanges = exchanges_of(episode, terms.policy)
+    verdict = verdict_of(exchanges, episode, terms.policy)
+    return Scored(name, *(masker.masked(episode, verdict, exchanges) if masker else (episode, verdict)))
 
 
 def _count(episode: Episode, tally: Tally) -> None:
