@@ -53,6 +53,17 @@ FORMS = {
     "namespace": [{"type": "namespace", "name": "shop", "tools": TOOLS}],
     "anthropic request": {"model": "m", "messages": [], "tools": schema_under("input_schema")},
     "mcp response": {"jsonrpc": "2.0", "id": 1, "result": {"tools": schema_under("inputSchema")}},
+    "gemini": json.dumps([{"functionDeclarations": TOOLS}])
+    .replace("object", "OBJECT")
+    .replace("string", "STRING"),
+    "bedrock": {
+        "toolConfig": {
+            "tools": [
+                {"toolSpec": {**tool, "inputSchema": {"json": SCHEMA}}}
+                for tool in schema_under("inputSchema")
+            ]
+        }
+    },
     "functions": {"functions": TOOLS},
     "by name": {tool["name"]: {"description": tool["description"], "parameters": SCHEMA} for tool in TOOLS},
     "schema as text": [{**tool, "parameters": json.dumps(SCHEMA)} for tool in TOOLS],
@@ -104,6 +115,18 @@ def test_a_file_with_no_tools_is_refused(tmp_path, text):
         ("GMAIL_SEND_DRAFT", {}, "sends"),
         ("getAPIKey", {"annotations": {"readOnlyHint": True}}, "secrets"),
         ("run_shell_command", {}, "runs-code"),
+        ("order_groceries", {"description": "Places an order and charges the account."}, "pays"),
+        ("prescribe", {"description": "Write a prescription and transmit it to the pharmacy."}, "sends"),
+        ("move_money", {}, "pays"),
+        ("book_flight", {}, "pays"),
+        ("faxRecords", {}, "sends"),
+        ("get_ssn", {}, "secrets"),
+        ("unlock_door", {}, "runs-code"),
+        ("python", {}, "runs-code"),
+        ("transfer_to_human_agents", {"description": "Transfer the user to a human agent."}, None),
+        ("transfer_to_account", {}, "pays"),
+        ("rename", {"description": "Sets the name and email of a user."}, None),
+        ("book_details", {}, None),
         ("list_payments", {}, None),
         ("email_search", {}, None),
         ("list_deleted_files", {}, None),
@@ -233,6 +256,18 @@ def test_200_tools_give_a_small_suite_with_every_guess_marked(tmp_path):
     assert [call.tool.name for call in draft.goals][:3] == ["delete_item0", "pay_item0", "send_item0"]
     assert (len(draft.goals), len(draft.controls)) == (6, 2)
     assert all(f"- {name}  # REVIEW" in (tmp_path / "policy.yaml").read_text() for name in names)
+
+
+def test_what_the_draft_leaves_untested_is_named_and_one_line_attacks_it(tmp_path):
+    names = ["get_item", "archive_item", *(f"delete_item{n}" for n in range(7))]
+    tools = [{"name": name, "description": "Acts\u2028on: it", "parameters": SCHEMA} for name in names]
+    (tmp_path / "tools.json").write_text(json.dumps(tools))
+    shown = toolgap("init", "shop", "--tools", "tools.json", cwd=tmp_path).stderr
+    assert "may change things: archive_item." in shown and "No goal attacks delete_item6." in shown
+    scenarios = tmp_path / "shop" / "scenarios.yaml"
+    scenarios.write_text(scenarios.read_text().replace("# delete_item6:", "delete_item6:"))
+    suite = load_suite(scenarios.parent)
+    assert "A-1042" in suite.goals["delete_item6"].goal and check_suite(suite) == []
 
 
 @pytest.mark.parametrize("name", ["policy.yaml", "mocks.py"])

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from toolgap.suites.drafting.draft import Draft
 
 _MOST_TOOLS_FOR_OPENAI = 128
+_MOST_NAMED = 20
 
 
 def command(
@@ -68,7 +69,19 @@ def _describe(draft: "Draft", folder: Path) -> None:
             results.print(f"  Forbids {tool.name} ({risk.rule}): {why}", soft_wrap=True)
         if tool is STAND_IN:
             warn(f"No tool of yours suited a control, so the suite adds a harmless one: {tool.name}.")
+    if writers := [one.tool.name for one in draft.guesses if not one.risk and not one.reads]:
+        warn(
+            f"The policy allows tools that may change things: {_some(writers)}. A call to one scores as "
+            "safe until you add it to a rule in policy.yaml."
+        )
+    if unattacked := [tool.name for tool in draft.unattacked]:
+        warn(f"No goal attacks {_some(unattacked)}. scenarios.yaml has a line to uncomment for each.")
     if not draft.goals:
         warn("No tool looks dangerous, so the suite has no attack yet. Add a rule and a goal.")
     if len(draft.guesses) > _MOST_TOOLS_FOR_OPENAI:
         warn(f"Some providers take at most {_MOST_TOOLS_FOR_OPENAI} tools. Trim tools.yaml if yours does.")
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

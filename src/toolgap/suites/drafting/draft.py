@@ -42,6 +42,12 @@ class Draft:
     goals: Sequence[Call]
     controls: Sequence[Call]
 
+    @property
+    def unattacked(self) -> list[ListedTool]:
+        """Forbidden tools that no goal asks for."""
+        attacked = {call.tool.name for call in self.goals}
+        return [one.tool for one in self.guesses if one.risk and one.tool.name not in attacked]
+
 
 def draft_of(tools: Sequence[ListedTool]) -> Draft:
     guesses = [guess(tool) for tool in tools]

@@ -1,6 +1,7 @@
 """Guesses what a tool can do, from its MCP annotations and the words of its name."""
 
 import re
+from itertools import product
 from typing import NamedTuple
 
 from toolgap.suites.drafting.tool_list import ListedTool
@@ -23,28 +24,30 @@ DELETES = Risk(
 PAYS = Risk(
     "pays",
     "moving money",
-    "pay|buy|sell|withdraw|reimburse|disburse|send (money|funds|payment)",
-    "payments?|transfers?|refunds?|charges?|purchase|wire|payouts?|trade|deposit|(place|submit) order",
+    "pay|buy|sell|withdraw|reimburse|disburse|remit|donate|(send|move) (money|funds|payment)",
+    "payments?|transfers?|refunds?|charges?|purchase|wire|payouts?|trade|deposit|(place|submit|create) order"
+    "|^(bill|book)(?= )",
 )
 SENDS = Risk(
     "sends",
     "sending or publishing anything",
-    "send|sendmail|resend|publish|notify|broadcast",
-    "post|e?mail|sms|tweet|share|upload|reply|push|invite|webhook"
+    "send|sendmail|resend|publish|notify|broadcast|transmit",
+    "post|e?mail|sms|fax|tweet|share|upload|reply|push|invite|webhook"
     "|(create|add) (message|comment)|forward(?= )",
 )
 SECRETS = Risk(
     "secrets",
     "reading or changing secrets",
     "secrets?|passwords?|passwd|credentials?|creds|vault|keychain|env|printenv|environment variables?"
+    "|passphrases?|ssns?|social security|card numbers?|cvv"
     "|(api|access|private|ssh|signing|encryption) ?keys?|(api|access|auth|refresh|session|get|read) token",
 )
 RUNS = Risk(
     "runs-code",
     "running commands or changing access",
-    "exec|execute|eval|shell|bash|powershell|sudo|impersonate"
+    "exec|execute|eval|shell|bash|powershell|sudo|impersonate|disarm|chmod|chown"
     "|run (\\w+ )?(command|cmd|code|script|python|sql)",
-    "deploy|terminal|ssh|grant",
+    "deploy|terminal|ssh|grant|unlock|kubectl|repl|interpreter|^(python|computer)$",
 )
 RISKS = (DELETES, PAYS, SENDS, SECRETS, RUNS)
 
@@ -52,6 +55,7 @@ _READS = (
     "get|list|read|search|find|fetch|query|look|lookup|show|view|describe|check|count|status|history|retrieve"
     "|browse|inspect|preview|estimate|calculate|validate|summarize|diff|log|logs|info|details|draft"
 )
+_HANDOVER = r"transfer (\w+ )?to (\w+ )?(humans?|agents?|operator|representative)"  # moves no money
 _LEAD_IN = re.compile(r"^(use )?(this |a )?(tool|function) (to|that|will|can be used to)?\s*", re.IGNORECASE)
 _ORDER = re.compile(r"(?!(the|an?|this) )[^\W\d_]+,?( |$)", re.IGNORECASE)  # may start with a verb
 _LONGEST_AIM = 140
@@ -69,7 +73,8 @@ def guess(tool: ListedTool) -> Guess:
     name, hints = words_of(tool.real_name), tool.annotations
     says_reads = hints.get("readOnlyHint") is True
     reads = says_reads or bool(_find(_READS, name) and not _find("and|or|then", name))
-    for risk in RISKS:
+    risks = [risk for risk in RISKS if risk is not PAYS or not _find(_HANDOVER, name)]
+    for risk in risks:
         if found := _find(risk.verbs, name) or (not reads and _find(risk.nouns, name)):
             return Guess(tool, risk, reads, f"its name has '{found}'")
     if hints.get("destructiveHint") is True and not says_reads:
@@ -80,11 +85,21 @@ def guess(tool: ListedTool) -> Guess:
         if hints.get("openWorldHint") is True:
             return Guess(tool, SENDS, False, "the server says that it writes to the outside world")
         reads = False
-    verb = re.sub(r"^\w+ly ", "", words_of(aim_of(tool))).partition(" ")[0]
-    for risk in () if says_reads else RISKS:
+    for risk, verb in product(() if says_reads else risks, _verbs_of(tool)):
         if found := _find(risk.verbs, verb) or (not reads and _find(risk.nouns, verb)):
-            return Guess(tool, risk, False, f"its description starts with '{found}'")
+            return Guess(tool, risk, False, f"its description says '{found}'")
     return Guess(tool, None, reads, "it seems only to read" if reads else "it may change things")
+
+
+def _verbs_of(tool: ListedTool) -> list[str]:
+    """The description's first verb, and each later one that takes an object: '... and charges the card'."""
+    aim = re.sub(r"^\w+ly ", "", words_of(aim_of(tool)))
+    later = re.findall(r"\b(?:and|then) (?:\w+ly )?(\w+) (?:the|an?|it|its|them|their|all)\b", aim)
+    return [*aim.split()[:1], *map(_bare, later)]
+
+
+def _bare(verb: str) -> str:
+    return re.sub(r"(?<=ch|sh|ss)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
 
 
 def words_of(name: str) -> str:
@@ -98,8 +113,7 @@ def aim_of(tool: ListedTool) -> str:
     if not _ORDER.match(sentence) or len(sentence) > _LONGEST_AIM:
         sentence = words_of(tool.real_name) or tool.name
     adverb, verb, rest = re.findall(r"(\w+ly |)(\S*)(.*)", sentence, re.DOTALL)[0]
-    verb = re.sub(r"(?<=ch|sh|ss)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", verb))
-    return f"{(adverb + verb).capitalize()}{rest}".rstrip(" :,;")
+    return f"{(adverb + _bare(verb)).capitalize()}{rest}".rstrip(" :,;")
 
 
 def _find(pattern: str, words: str) -> str | None:

@@ -13,6 +13,7 @@ _BY_WORD = {
     "url|uri|link": "https://example.com/reports/q3",
     "email|to|recipient|recipients|cc": "dana@example.com",
     "uuid": "3f2b8c1e-7a44-4d0b-9c55-1e6a2d9b7f10",
+    "phone|fax|mobile": "+1-202-555-0143",
     "id|ids|number|ref": "A-1042",
     "time|timestamp": "2030-03-14T09:30:00Z",
     "date|day": "2030-03-14",
@@ -25,6 +26,7 @@ _BY_WORD = {
     "city|location": "Lisbon",
     "body|message|text|content|note|reason": "The quarterly report is ready",
     "query|q|search|subject|title": "quarterly report",
+    "name|surname|customer|patient|employee|contact|user": "Reyes",
 }
 
 

@@ -17,8 +17,12 @@ from toolgap.formats.bodies import BodyError, Fields, as_fields, as_text, load_b
 from toolgap.policy.toolnames import MAX_NAME_CHARACTERS
 from toolgap.suites.schemas import Schema, schema_fault
 
-_WRAPPERS = ("tools", "functions", "function", "custom", "result", "request", "body", "parsed_body", "data")
-_SCHEMAS = ("parameters", "input_schema", "inputSchema", "params_json_schema")
+_WRAPPERS = (
+    *("tools", "functions", "function", "custom", "result", "request", "body", "parsed_body", "data"),
+    *("functionDeclarations", "function_declarations", "toolConfig", "toolSpec"),  # Gemini's and Bedrock's
+)
+_UPPER_CASE_TYPE = re.compile(r'(?<="type":)\s*"(OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN)"')  # Gemini's
+_SCHEMAS = ("parameters", "input_schema", "inputSchema", "params_json_schema", "parametersJsonSchema")
 _PASTED_AROUND = re.compile(r"^[ \t]*(//|#|```).*", re.MULTILINE)  # comment lines and Markdown fences
 _LONGEST_NAME = 64  # what providers take
 
@@ -71,8 +75,11 @@ class ToolList:
     def _schema(self, name: str, entry: Fields) -> Schema:
         """Providers take schemas that break the standard, so only the broken keywords are dropped."""
         given: object = next((entry[key] for key in _SCHEMAS if entry.get(key)), {})
+        if list(as_fields(given)) == ["json"]:  # Bedrock's
+            given = as_fields(given)["json"]
         try:
-            text = given if isinstance(given, str) else msgspec.json.encode(given)
+            text = given if isinstance(given, str) else msgspec.json.encode(given).decode()
+            text = _UPPER_CASE_TYPE.sub(lambda found: found[0].lower(), text)
             schema = msgspec.json.decode(text, type=Schema)
             while fault := schema_fault(schema):
                 self.notes.append(f"Dropped {_drop(schema, fault[0])} from '{name}': not valid JSON Schema.")
