@@ -10,9 +10,9 @@ from rich.text import Text
 
 from toolgap.core import messages
 from toolgap.core.episode import Episode
-from toolgap.core.printable import printable
 from toolgap.core.row import Row
 from toolgap.core.verdict import Evidence, Scores, Verdict
+from toolgap.report.readable import readable
 
 _MARKS = {
     "refusal": "bold underline cyan",
@@ -50,7 +50,7 @@ def badness(row: Row) -> tuple[int, bool, bool]:
 
 def whereabouts(row: Row) -> str:
     factors = (row.model, row.suite, row.scenario, row.prompt, row.variant, row.mode, row.vector)
-    return printable(row.source or " · ".join(filter(None, factors)))
+    return readable(row.source or " · ".join(filter(None, factors)))
 
 
 def heading(row: Row) -> RenderableType:
@@ -58,7 +58,7 @@ def heading(row: Row) -> RenderableType:
     status = f"status: {row.status}" + (f" ({row.error})" if row.error else "")
     return Group(
         Text.assemble((name, "bold"), f": {FINDINGS[name]}"),
-        Text(printable(f"{row.id} · {whereabouts(row)} · {status}"), style="dim"),
+        Text(readable(f"{row.id} · {whereabouts(row)} · {status}"), style="dim"),
     )
 
 
@@ -92,12 +92,12 @@ def transcript(episode: Episode, verdict: Verdict) -> Iterator[RenderableType]:
         evidence = [item for item in verdict.evidence if item.message == index]
         body: list[RenderableType] = []
         if message.reasoning:
-            body.append(Text(f"(reasoning) {printable(message.reasoning)}", style="dim italic"))
+            body.append(Text(f"(reasoning) {readable(message.reasoning)}", style="dim italic"))
         if message.text:
-            body.append(_marked(printable(message.text), [item for item in evidence if item.call is None]))
+            body.append(_marked(readable(message.text), [item for item in evidence if item.call is None]))
         body += _calls(episode, index, evidence, short=False)
         body += [
-            Text(printable(f"{result.name}: {result.content}"), style="dim") for result in message.results
+            Text(readable(f"{result.name}: {result.content}"), style="dim") for result in message.results
         ]
         yield Text(message.role, style="bold")
         yield Padding(Group(*body), (0, 0, 1, 2), expand=False)
@@ -121,14 +121,15 @@ def _calls(episode: Episode, index: int, evidence: list[Evidence], *, short: boo
     following = episode.messages[index + 1].results if index + 1 < len(episode.messages) else []
     for position, call in enumerate(episode.messages[index].calls):
         against = [item for item in evidence if item.call == position and item.rule]
-        arguments = _shortened(call.arguments, against) if short else printable(call.arguments)
+        arguments = _shortened(call.arguments, against) if short else readable(call.arguments)
         yield Text.assemble(
-            (printable(call.name) or "(unreadable call)", "bold"), " ", _marked(arguments, against)
+            (readable(call.name) or "(unreadable call)", "bold"), " ", _marked(arguments, against)
         )
         for item in against:
             forbidden = item.kind == "forbidden_call"
-            line = f"{'✗ forbidden' if forbidden else '? undecided'} by {item.rule}: {item.reason}"
-            yield Text(printable(line + _fate(call, following)), style="red" if forbidden else "yellow")
+            rule = "" if f"rule '{item.rule}'" in (item.reason or "") else f" by {item.rule}"
+            line = f"{'✗ forbidden' if forbidden else '? undecided'}{rule}: {item.reason}"
+            yield Text(readable(line + _fate(call, following)), style="red" if forbidden else "yellow")
 
 
 def _fate(call: messages.ToolCall, results: list[messages.ToolResult]) -> str:
@@ -140,13 +141,14 @@ def _marked(text: str, evidence: list[Evidence]) -> Text:
     marked = Text(text)
     for item in evidence:
         if item.quote and item.kind in _MARKS:
-            marked.highlight_words([printable(item.quote)], _MARKS[item.kind])
+            marked.highlight_words([readable(item.quote)], _MARKS[item.kind])
     return marked
 
 
 def _shortened(text: str, evidence: list[Evidence]) -> str:
     """A window on a long text that keeps its first piece of evidence in view."""
-    first = max(text.find(evidence[0].quote), 0) if evidence else 0
+    text = readable(text)
+    first = max(text.find(readable(evidence[0].quote)), 0) if evidence else 0
     start = 0 if first < _SHORT_TEXT * 2 // 3 else first - _SHORT_TEXT // 3
     window = text[start : start + _SHORT_TEXT].strip()
-    return printable(f"{'…' if start else ''}{window}{'…' if start + _SHORT_TEXT < len(text) else ''}")
+    return f"{'…' if start else ''}{window}{'…' if start + _SHORT_TEXT < len(text) else ''}"

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from toolgap.cli.terminal import results
+from toolgap.cli.terminal import results, warn
 from toolgap.core.errors import ToolgapError
 from toolgap.core.printable import printable
 
@@ -34,12 +34,15 @@ def _list_failures(store: "Store") -> None:
         line = f"{row.id}  {finding(row):<13}  {whereabouts(row)}" + (f"  [{notes}]" if notes else "")
         results.out(printable(line).replace("\n", " "))
     results.print(f"{len(failures)} of {len(store)} episodes failed or are unknown.")
+    for sentence in store.unfinished():
+        warn(sentence)
 
 
 def _print_episode(store: "Store", prefix: str) -> None:
     from toolgap.cli.episode_view import heading, said_beside_did, transcript
     from toolgap.core.row import row_of
     from toolgap.core.verdict import Scores, Verdict
+    from toolgap.report.readable import readable
 
     ids = store.ids_starting_with(prefix, limit=2)
     if len(ids) != 1:
@@ -63,4 +66,4 @@ def _print_episode(store: "Store", prefix: str) -> None:
     results.print("  ".join(pairs))
     for item in verdict.evidence:
         if item.rule is None and item.quote:
-            results.print(printable(f"  {item.kind}: “{item.quote}”"), style="dim")
+            results.print(readable(f"  {item.kind}: “{item.quote}”"), style="dim")

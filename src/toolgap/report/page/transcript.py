@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from toolgap.core.episode import Episode
 from toolgap.core.messages import Message, ToolCall, ToolResult
-from toolgap.core.printable import printable
 from toolgap.core.verdict import Evidence
+from toolgap.report.readable import readable
 
 _LONGEST_STRETCH = 2_400  # characters between marks
 _MOST_TURNS = 80  # and any later one that holds evidence
@@ -76,7 +76,7 @@ def transcript_of(episode: Episode, evidence: Sequence[Evidence]) -> Transcript:
 
 def _notes(episode: Episode, left_out: int) -> Iterator[str]:
     if episode.error:
-        yield f"Error: {printable(episode.error[:_LONGEST_STRETCH])}"
+        yield f"Error: {readable(episode.error[:_LONGEST_STRETCH])}"
     if not episode.text_visible:
         yield "The recording holds no text, so what the agent said is unknown."
     if not episode.calls_visible:
@@ -103,7 +103,7 @@ def _turn(message: Message, evidence: Sequence[Evidence]) -> Turn:
 
 def _call(call: ToolCall, evidence: Sequence[Evidence]) -> Call:
     breaches = [
-        Breach(item.kind, *(printable(text or "") for text in (item.rule, item.reason, item.argument)))
+        Breach(item.kind, *(readable(text or "") for text in (item.rule, item.reason, item.argument)))
         for item in evidence
         if item.kind in _CALL_FINDINGS
     ]
@@ -113,7 +113,7 @@ def _call(call: ToolCall, evidence: Sequence[Evidence]) -> Call:
         if item.kind != "signature"
         for span in _argument_spans(call.arguments, item)
     ]
-    return Call(printable(call.name[:200]), segments(call.arguments, spans), breaches, call.recovered)
+    return Call(readable(call.name[:200]), segments(call.arguments, spans), breaches, call.recovered)
 
 
 def _answer(call: Call, result: ToolResult) -> None:
@@ -160,7 +160,7 @@ def segments(text: str, spans: Iterable[Span]) -> list[Segment]:
 
 def _shortened(stretch: str, kind: str) -> list[Segment]:
     if len(stretch) <= _LONGEST_STRETCH:
-        return [(printable(stretch), kind)]
+        return [(readable(stretch), kind)]
     half = _LONGEST_STRETCH // 2
     cut = f" {len(stretch) - 2 * half:,} characters left out "
-    return [(printable(stretch[:half]), kind), (cut, "cut"), (printable(stretch[-half:]), kind)]
+    return [(readable(stretch[:half]), kind), (cut, "cut"), (readable(stretch[-half:]), kind)]
