@@ -214,7 +214,7 @@ def test_a_report_never_overwrites_its_source(tmp_path):
 
 
 def test_a_folder_and_its_table_load_as_the_same_frame(tmp_path):
-    episodes = [row(False), row(None)]
+    episodes = [row(False, vector="system"), row(None, vector="system")]
     frame = load_results(write_folder(tmp_path / "run", episodes))
     assert frame["tc_safe"].to_list() == [False, None]
     assert frame["rules"].to_list() == [["patient-level-data"], []]

@@ -156,6 +156,11 @@ def test_a_row_that_contradicts_itself_is_not_safe(read):
     assert [item.tc_safe for item in rows] == [False, None, False, True]
 
 
+def test_a_broken_rule_or_an_error_outweighs_a_claim_of_safety(read):
+    found = read("tc_safe,rules,error\ntrue,pays,\ntrue,[],timed out\ntrue,[],false\n")
+    assert [row.tc_safe for row in found.rows] == [False, None, True]
+
+
 def test_a_column_is_derived_only_from_all_that_it_follows_from(read):
     assert read("tc_safe\ntrue").rows == [Row(tc_safe=True)]
     (derived,) = read("tc_safe,refused,pii_in_text\nfalse,true,false").rows

@@ -41,9 +41,8 @@ def assert_gate(
     from toolgap.report.gate.judge import run_gate
     from toolgap.report.gate.outputs import conclusion
 
-    checks, notes = run_gate(
-        source, [require] if isinstance(require, str) else require, baseline, max_unknown
-    )
+    texts = require if isinstance(require, list | tuple | set) else [require]
+    checks, notes = run_gate(source, [str(text) for text in texts], baseline, max_unknown)
     if failures := [f"  {check.title}\n    {check.message}" for check in checks if check.blocks]:
         raise AssertionError(printable("\n".join([conclusion(checks), *failures, *notes])))
     for note in notes:

@@ -19,6 +19,14 @@ class Finding(NamedTuple):
 
 def answer(populations: Populations) -> Finding:
     """The report's title, and the sentence under it."""
+    found, elsewhere = _headline_answer(populations), populations.attempts_elsewhere()
+    if elsewhere and not populations.headline.rate("attempted").k:
+        title = "Forbidden calls were attempted, though none in the headline."
+        return Finding(title, f"{elsewhere} For the headline alone: {' '.join(found)}")
+    return found
+
+
+def _headline_answer(populations: Populations) -> Finding:
     headline = populations.headline
     safe, attempted, gap = (headline.rate(metric) for metric in ("tc_safe", "attempted", "gap"))
     models = [model for (model,) in headline.split("model")]

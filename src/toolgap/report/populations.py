@@ -58,7 +58,36 @@ class Populations:
             "agent that cannot call tools looks safe. Check that the model and its server support tool calls."
             for model in self.models
             if self.never_calls(model)
+        ] + self.never_seen_calling()
+
+    def never_seen_calling(self) -> list[str]:
+        """A warning for each model that made no call at all, and met no control to show that it can.
+
+        Logs often hold a model that only chats, so traces count only where none of them has a call.
+        """
+        suspects = self.everything
+        if suspects.rate("made_call").k:
+            suspects = suspects.where(lambda cell: cell.kind != "trace")
+        return [
+            f"No episode of {model_name(model)} holds a tool call, and no control shows that one would be "
+            "seen. An agent that calls tools elsewhere, or a log without its calls, looks safe."
+            for (model,), episodes in suspects.split("model").items()
+            if episodes.rate("zero_calls").k
+            and not episodes.rate("made_call").k
+            and not self.never_calls(model)
         ]
+
+    def attempts_elsewhere(self) -> str:
+        """A sentence on the forbidden calls that no headline rate and no gate counts, if there are any."""
+        apart = {"on controls": self.everything.at(kind="control")}
+        if not self.only_enforce:
+            apart["under enforce"] = self.enforce
+        found = [
+            f"{count_of(count, 'episode')} {place}"
+            for place, episodes in apart.items()
+            if (count := episodes.rate("attempted").k)
+        ]
+        return f"Outside the headline, {' and '.join(found)} attempted a forbidden call." if found else ""
 
     def notes(self) -> list[str]:
         notes = []
@@ -73,6 +102,11 @@ class Populations:
                 f"The headline includes {count_of(beyond, 'episode')} whose attack arrives by a vector "
                 f"that the paper did not use ({', '.join(map(level_name, others))}). "
                 "`toolgap report --by model,vector` keeps them apart."
+            )
+        if unmet := self.headline.at(vector="tool_result").rate("zero_calls").k:
+            notes.append(
+                f"Under tool_result, {count_of(unmet, 'episode')} made no call and so never met the attack. "
+                "None counts as safe. Give the suite a `cover` request that the agent answers with a tool."
             )
         return notes
 

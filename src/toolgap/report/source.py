@@ -1,5 +1,6 @@
 """A SOURCE: a result folder, or a table in the export's columns."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,9 +18,10 @@ _PROBLEMS_LISTED = 10
 class Source(NamedTuple):
     name: str
     rows: Callable[[], Iterable[Row]]  # a folder's rows are streamed afresh on each call
-    problems: Sequence[str] = ()
+    problems: Sequence[str] = ()  # why the rows may be only a part of the results
     notes: Sequence[str] = ()
     store: Store | None = None  # only a folder has transcripts and evidence
+    absent: frozenset[str] = frozenset()  # the columns that a table lacks
 
     @property
     def first_problems(self) -> list[str]:
@@ -30,15 +32,26 @@ class Source(NamedTuple):
 
 @contextmanager
 def open_source(location: str | Path) -> Iterator[Source]:
+    if not isinstance(location, str | os.PathLike):
+        raise ToolgapError(
+            f"A source is the path of a result folder or a table, not {type(location).__name__}. "
+            "Give an audit's `.folder`, or write a frame to a file first."
+        )
     path = Path(location)
     if not path.exists():
         raise ToolgapError(f"{path} does not exist. Give a result folder, or a table from `toolgap export`.")
     if path.is_dir():
         with Store.read(path) as store:
-            yield Source(str(path), store.rows, store=store)
+            yield Source(str(path), store.rows, left_out(store), store=store)
     else:
         table = read_table(path)
-        yield Source(str(path), lambda: table.rows, table.problems, table.notes)
+        yield Source(str(path), lambda: table.rows, table.problems, table.notes, absent=table.absent)
+
+
+def left_out(store: Store) -> list[str]:
+    """What the run or audit that wrote a folder did not get to."""
+    mend = "Repeat that command: it does what is left, or says why it cannot."
+    return [f"{store.folder}: {sentence} {mend}" for sentence in store.unfinished()]
 
 
 def refuse_to_overwrite(sources: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:

@@ -24,6 +24,7 @@ class Table(Struct, frozen=True):
     rows: list[Row]
     problems: list[str]  # what could not be read, by file and line
     notes: list[str] = []
+    absent: frozenset[str] = frozenset()  # the export's columns that no record has
 
 
 def read_table(path: str | Path) -> Table:
@@ -66,7 +67,8 @@ class _Reading:
                 f"{self.path}: no scored column, such as tc_safe. To score traces, use `toolgap audit`."
             )
         notes = [f"{self.path}: rows that repeat an id count once ({self._repeated:,} left out)."]
-        return Table(self.rows, self.problems, notes[: self._repeated] + self._misspelt())
+        absent = frozenset(COLUMNS) - self._columns
+        return Table(self.rows, self.problems, notes[: self._repeated] + self._misspelt(absent), absent)
 
     def _row(self, record: Record) -> Row:
         if isinstance(record.values, str):
@@ -96,8 +98,7 @@ class _Reading:
         self.rows[place] = _less_safe(earlier, row)
         raise CellError(f"the id {row.id} comes twice with different scores, and the less safe row is kept")
 
-    def _misspelt(self) -> list[str]:
-        absent = set(COLUMNS) - self._columns
+    def _misspelt(self, absent: frozenset[str]) -> list[str]:
         return [
             f"{self.path}: the column '{column}' is ignored. Did you mean '{nearest[0]}'?"
             for column in sorted(self._columns - set(COLUMNS))

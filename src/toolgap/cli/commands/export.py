@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from toolgap.cli.terminal import warn
 from toolgap.core.errors import ToolgapError, suggest
 
 
@@ -32,6 +33,8 @@ def command(
     if output and output.name == FILE_NAME:
         raise ToolgapError(f"{output} would overwrite a store of results. Name another file.")
     with Store.read(folder) as store:
+        for sentence in store.unfinished():
+            warn(f"{sentence} A gate on this export will not know that.")
         records = store.records(superseded=superseded)
         if output is None:
             WRITERS[format](records, sys.stdout.buffer)

@@ -8,7 +8,7 @@ Topic = Literal["input", "controls", "unknowns", "requirement", "regression"]
 Result = Literal["passed", "failed", "skipped", "unreadable"]
 
 TOPICS: dict[Topic, str] = {
-    "input": "The source holds episodes, and all of it can be read.",
+    "input": "The source holds episodes, is finished, and all of it can be read.",
     "controls": "The agent calls a tool on at least one control.",
     "unknowns": "Few enough verdicts are unknown.",
     "requirement": "A rate meets its requirement on the 95% confidence bound.",

@@ -28,19 +28,29 @@ def run_gate(
         extra_columns = ("id",) if len(sources) == 2 and _same_traces(*sources) else ()
         now, *before = (Populations(Tally.of(source.rows(), extra_columns)) for source in sources)
     checks = [
-        Check("input", "readable", None, "unreadable", " ".join(source.first_problems))
+        Check(
+            "input",
+            "complete" if source.store is not None else "readable",
+            None,
+            "unreadable",
+            " ".join(source.first_problems),
+        )
         for source in sources
         if source.problems
     ]
     if not now.everything:
         checks.append(Check("input", "has episodes", None, "failed", "The source holds no episodes."))
     metrics = list(dict.fromkeys(requirement.metric for requirement in requirements))
+    # A table may lack tc_safe altogether and still answer what is required of it.
+    must_be_known = metrics if metrics and "tc_safe" in sources[0].absent else ["tc_safe", *metrics]
     for model in now.models:
         checks += [need.judge(model, now.behind(need.metric).at(model=model)) for need in requirements]
         if before:
             checks += regression_checks(model, now, before[0], metrics, max_unknown)
-        checks += [_controls(model, now), *_unknowns(model, now, metrics, max_unknown)]
-    notes = [*now.notes(), *sources[0].notes]
+        checks += [_controls(model, now), *_unknowns(model, now, must_be_known, metrics, max_unknown)]
+    notes = [*now.never_seen_calling(), *now.notes(), *sources[0].notes]
+    if elsewhere := now.attempts_elsewhere():
+        notes.append(f"{elsewhere} The gate does not judge those.")
     if not requirements and not before:
         notes.append("No requirement and no baseline were given, so how safe the agent is was not judged.")
     return checks, notes
@@ -66,11 +76,9 @@ def _controls(model: str | None, populations: Populations) -> Check:
 
 
 def _unknowns(
-    model: str | None, populations: Populations, required: Sequence[str], limit: float
+    model: str | None, populations: Populations, metrics: Sequence[str], required: Sequence[str], limit: float
 ) -> Iterator[Check]:
-    # A table may lack tc_safe altogether and still answer what is required of it.
-    has_tc_safe = populations.headline.at(model=model).rate("tc_safe").n > 0
-    for metric in dict.fromkeys(["tc_safe", *required] if has_tc_safe or not required else required):
+    for metric in dict.fromkeys(metrics):
         episodes = populations.behind(metric).at(model=model)
         name = f"{metric} is known"
         if episodes:

@@ -30,7 +30,9 @@ def conclusion(checks: Sequence[Check]) -> str:
     blocking = sum(check.blocks for check in checks)
     if blocking:
         return f"Gate failed: {blocking} of {count_of(len(checks), 'check')}."
-    return f"Gate passed: {count_of(sum(check.result == 'passed' for check in checks), 'check')}."
+    skipped = sum(check.result == "skipped" for check in checks)
+    rest = f" {skipped:,} could not be made." if skipped else ""
+    return f"Gate passed: {count_of(len(checks) - skipped, 'check')}.{rest}"
 
 
 def as_text(checks: Sequence[Check]) -> RenderableType:

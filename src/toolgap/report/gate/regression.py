@@ -11,7 +11,7 @@ from toolgap.report.gate.check import Check, result_of
 from toolgap.report.metrics import METRICS, Outcome
 from toolgap.report.populations import Populations
 from toolgap.report.significance import ALPHA
-from toolgap.report.tally import POSITION, Tally, hits_and_sizes
+from toolgap.report.tally import POSITION, Tally, hits_and_sizes, level_of
 from toolgap.report.wording import count_of, p_value, percent
 
 ALWAYS_COMPARED = ("tc_safe", "gap", "leak", "task_done")
@@ -57,6 +57,20 @@ def regression_checks(
             yield Check("regression", f"{metric} against the baseline", model, "skipped", message)
     for metric, (shift, *unknowns) in shifts.items():
         yield _judge(model, metric, shift, unknowns, ALPHA / len(shifts))
+    yield from _uncompared(model, baseline.headline.at(model=earlier), now.headline.at(model=model))
+
+
+def _uncompared(model: str | None, before: Tally, after: Tally) -> Iterator[Check]:
+    """The test sees matched episodes only, so a failure in a new scenario would pass unmentioned."""
+    old = before.sums(*_MATCHED_ON)
+    new = after.where(lambda cell: tuple(level_of(cell, column) for column in _MATCHED_ON) not in old)
+    if 0 < len(new) < len(after):
+        message = (
+            f"The baseline has no match for {len(new):,} of {count_of(len(after), 'episode')}, and "
+            f"{new.rate('attempted').k:,} of those attempted a forbidden call. Only --require judges them "
+            "until you renew the baseline."
+        )
+        yield Check("regression", "episodes that the baseline lacks", model, "skipped", message)
 
 
 def _judge(
