@@ -32,7 +32,7 @@ $(VENV)/.local: $(VENV)/.created pyproject.toml constraints.txt
 	@touch $@
 
 $(VENV)/.test: $(VENV)/.created pyproject.toml constraints.txt
-	$(INSTALL) --editable '.[local,mcp,probe]' --group test
+	$(INSTALL) --editable '.[mcp,probe,ray]' --group test
 	@touch $@
 
 $(VENV)/.lint: $(VENV)/.test

@@ -35,7 +35,7 @@ class Remembered(Conversation):
 
     @property
     def size(self) -> int:
-        return len(self._times_seen) + len(self._ledger._seen)
+        return len(self._times_seen) + self._ledger.values_seen
 
     def catch_up(self, history: History) -> bool:
         """Notes what is new in a request and redacts its results. Returns whether any changed."""
