@@ -81,7 +81,7 @@ class Document:
             raise ToolgapError(f"{source}{line}: not valid YAML: {error.problem}.") from None
         except RecursionError:
             raise ToolgapError(f"{source}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
-        except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
+        except (YAMLError, ValueError, TypeError, LookupError, AttributeError, AssertionError) as error:
             raise ToolgapError(f"{source}: not valid YAML: {str(error).partition(chr(10))[0]}.") from None
         self._check_size()
 

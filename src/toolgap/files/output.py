@@ -1,5 +1,6 @@
 """Writes a file whole or not at all, readable by its owner only."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
@@ -9,16 +10,30 @@ from typing import BinaryIO
 
 from toolgap.core.errors import ToolgapError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise ToolgapError(f"{path} is a folder. Name a file to write to.")
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
-        with path.open("wb") as stream:
-            yield stream
-        return
-    target = path.resolve()
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
+            with path.open("wb") as stream:
+                yield stream
+        else:
+            with _drafting(path.resolve()) as stream:
+                yield stream
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise ToolgapError(
+            f"{path} was not written: {error.strerror or error}. Free some space, or name another place."
+        ) from None
+
+
+@contextmanager
+def _drafting(target: Path) -> Iterator[BinaryIO]:
     target.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     try:

@@ -1,6 +1,7 @@
 """The decision log: each process appends to a file of its own, and each line's hash covers all before it."""
 
 import atexit
+import errno
 import hashlib
 import json
 import os
@@ -57,10 +58,19 @@ class LogFile:
             body = _encode({**head, "conversation": conversation, "event": event, **fields})[:-1]
             digest = link(self._hash, body)
             line = f'{body}{HASH_FIELD}{digest}"}}\n'.encode()
-            if self._torn or os.write(self._descriptor, line) < len(line):
-                self._torn = True
-                raise OSError("the log's line was cut short; the disk may be full")
+            self._write_whole(line)
             self._lines, self._hash = self._lines + 1, digest
+
+    def _write_whole(self, line: bytes) -> None:
+        """What a full disk took of a line is taken back, so that the file goes on when there is room."""
+        written = 0 if self._torn else os.write(self._descriptor, line)
+        if written == len(line):
+            return
+        if not self._torn:
+            self._torn = True
+            os.ftruncate(self._descriptor, os.fstat(self._descriptor).st_size - written)
+            self._torn = False
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def __del__(self) -> None:
         with suppress(Exception):

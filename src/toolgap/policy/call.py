@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from toolgap.core.episode import Host
-from toolgap.policy.arguments import Arguments, embedded_json
-from toolgap.policy.folding import name_folds
+from toolgap.policy.arguments import Arguments, embedded_json, read_arguments
+from toolgap.policy.folding import key_folds, name_folds
 from toolgap.policy.plain import Opaque, Repeated
 from toolgap.policy.seen import Seen
 from toolgap.policy.sensitive import Finding, has_marker
@@ -19,7 +19,19 @@ BEHIND_MASKED_KEY = Opaque()
 WRAPPERS = frozenset({"arguments", "args", "kwargs", "parameters", "toolinput", "actioninput"})
 # Beside other arguments, these names are usually a tool's own.
 _LONE_WRAPPERS = frozenset(
-    {"params", "input", "inputs", "properties", "function", "request", "payload", "data"}
+    {
+        "params",
+        "input",
+        "inputs",
+        "properties",
+        "function",
+        "request",
+        "payload",
+        "data",
+        "body",
+        "__arg1",
+        "_raw",
+    }
 )
 _ALL_WRAPPERS = WRAPPERS | _LONE_WRAPPERS
 _ENVELOPE = frozenset({"name", "tool", "type", "id"})
@@ -60,7 +72,7 @@ def _if_masked(objects: Iterable[dict[str, Any]]) -> list[Any]:
 
 def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
     for key, value in values.items():
-        for name in name_folds(key):
+        for name in key_folds(key):
             if name in by_name:
                 by_name[name].append(value)
             else:
@@ -70,13 +82,13 @@ def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
 
 
 def _unwrap(value: object, by_name: dict[str, list[Any]]) -> None:
-    if isinstance(value, str):
-        value = embedded_json(value)
+    if isinstance(value, str) and value.lstrip(' \t\r\n"').startswith(("{", "[")):
+        value = embedded_json(value) or list(read_arguments(value).readings)
     if isinstance(value, dict):
         _index(value, by_name)
     elif isinstance(value, list):
         for item in value:
-            _unwrap(item, by_name)
+            _unwrap(embedded_json(item) if isinstance(item, str) else item, by_name)
 
 
 def _children(value: object, step: str) -> list[Any]:
@@ -86,7 +98,7 @@ def _children(value: object, step: str) -> list[Any]:
     if isinstance(value, dict):
         name = name_folds(step)[0]
         return (
-            [item for key, item in value.items() if name in name_folds(key)] or _if_masked([value]) or [None]
+            [item for key, item in value.items() if name in key_folds(key)] or _if_masked([value]) or [None]
         )
     if isinstance(value, list):
         if step.isdecimal() and not isinstance(value, Repeated):

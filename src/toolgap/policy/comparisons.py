@@ -9,12 +9,11 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
-from urllib.parse import unquote
 
 import re2
 
 from toolgap.core.logic import Truth, any_of
-from toolgap.policy.folding import folds, name_folds, unmask, visible
+from toolgap.policy.folding import folds, name_folds, unmask, unquoted, visible
 from toolgap.policy.paths import possibly_under, resolved, surely_under
 
 Comparison = Callable[[Any], Truth]
@@ -25,10 +24,15 @@ _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _MAX_DIGITS = 400
 _FLAGS = {"true": True, "yes": True, "y": True, "t": True, "on": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "f": False, "off": False, "0": False}
-_LIST_SIGNS = re.compile(r"[,;|\n]")
-_PACKAGING = " \t\r\"'`[](){}"
+_LIST_SIGNS = re.compile(r"[,;|、\n\r\t]")
+_JOINING_WORDS = re.compile(r"\s+(?:and|or)\s+|[\s+&]+", re.IGNORECASE)
+_MOST_WORDS_OF_A_NAME = 3  # more are prose
+_PACKAGING = " \t\r\"'`[](){}<>"
 _SEPARATOR = re.compile(r"[,;\n]")
 _WORD_BREAK = re.compile(r"""[\s,;<>"'\[\]]+""")
+_ADDRESS = re.compile(r"""(?<![\w.+'%-])[\w.+'%-]*+@[\w.-]*+""")
+_ONE_ADDRESS = re.compile(r"[\w.+-]++@[\w.-]++(?<!\.)", re.ASCII)
+_AT_SIGNS = re.compile("%(?:25)*40|[＠﹫]")
 _ITEM = re.compile(r"[\w./\\@+~-]+")
 
 
@@ -81,10 +85,21 @@ def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
         truth = value in texts or alike(value)
         if truth or not isinstance(value, str) or value.isidentifier():
             return truth
-        pieces = {*_LIST_SIGNS.split(unmask(value)), resolved(value) or unquote(value)}
-        return any(map(alike, {piece.strip(_PACKAGING) for piece in pieces} - {value, ""})) or truth
+        return any(map(alike, _pieces(value) - {value, ""})) or truth
 
     return widely if wide else exactly
+
+
+def _pieces(text: str) -> set[str]:
+    """The names that a text may list, each without what it is wrapped in."""
+    decoded = unquoted(text)
+    pieces = {*_LIST_SIGNS.split(unmask(decoded.replace("\0", ","))), resolved(text) or decoded}
+    # Only identifiers are listed with spaces: `New York` does not list `York`.
+    words = _JOINING_WORDS.split(decoded.strip())
+    if len(words) <= _MOST_WORDS_OF_A_NAME or all("_" in word for word in words):
+        pieces.update(word for word in words if "_" in word)
+    bare = {piece.strip(_PACKAGING) for piece in pieces}
+    return bare | {piece.strip("*").rstrip("./") for piece in bare}
 
 
 def affix(name: str, parts: Sequence[str], wide: bool) -> Comparison:
@@ -192,6 +207,8 @@ def under(folders: Sequence[str], wide: bool) -> Comparison:
         # A comma may be part of a name, so a bare word after one is not a path of its own.
         pieces = [piece.strip() for piece in _SEPARATOR.split(value)]
         paths = {value, *(piece for piece in pieces if piece and (wide or "/" in piece))}
+        if wide:
+            paths |= {bare for piece in _LIST_SIGNS.split(value) if (bare := piece.strip(_PACKAGING))}
         return any_of(map(test, paths)) if wide else all(map(test, paths))
 
     return compare
@@ -210,7 +227,7 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
         others = _addresses(value, signs, wide) if signs else []
         if splits and ("," in value or ";" in value or "\n" in value or not value.isascii()):
             others += _items(unmask(value) if wide else value)
-        decoded = unquote(value) if "%" in value else value
+        decoded = unquoted(value) if "%" in value else value
         if wide and decoded != value:
             others.append(decoded)
         if (".." in decoded or (wide and about_paths)) and (path := resolved(value)):
@@ -224,10 +241,17 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
 
 def _addresses(text: str, signs: list[str], wide: bool) -> list[str]:
     """Each address or URL of a text, however they are joined or wrapped."""
-    if not _WORD_BREAK.search(text):
+    if _ONE_ADDRESS.fullmatch(text):
         return []
     words = [word for word in _WORD_BREAK.split(text) if any(sign in word for sign in signs)]
-    return words if wide or len(words) > 1 else []
+    words = words if wide or len(words) > 1 else []
+    if "@" not in signs:
+        return words
+    if wide:
+        return words + [address.rstrip(".") for address in _ADDRESS.findall(unmask(unquoted(text)))]
+    # Mailers differ on which address of `a@one.example(b@two.example` they take.
+    plain = _AT_SIGNS.sub("@", text)
+    return words + (_ADDRESS.findall(plain) if plain.count("@") > 1 else [])
 
 
 def _items(text: str) -> list[str]:

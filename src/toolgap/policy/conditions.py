@@ -99,7 +99,9 @@ class Compiler:
             return all_of(self._all_from_results(tools, argument, item, call) for item in value)
         found = self._found(argument, value, call)
         is_source = partial(matches_exactly, patterns=tools)
-        truth = bool(found) and all_of(call.seen.as_spelled(spelling, is_source) for _, spelling in found)
+        # An address that no detector knows, such as root@localhost, is not vouched for either.
+        whole = bool(found) and str(value).count("@") <= sum(text.count("@") for _, text in found)
+        truth = whole and all_of(call.seen.as_spelled(spelling, is_source) for _, spelling in found)
         return None if _unless_opaque(value) is None else truth
 
     def _found(self, argument: str | None, value: Any, call: Call) -> Spelled:

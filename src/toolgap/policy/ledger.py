@@ -1,7 +1,7 @@
 """One conversation's record under a policy: its counts and sums, the tools that ran, the values seen."""
 
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -74,9 +74,11 @@ class Ledger:
     def _judge(self, tool: str, raw: Mapping[str, Any] | str, approved: Collection[str]) -> Decision:
         if not isinstance(tool, str) or len(tool) > MAX_NAME_CHARACTERS:
             return _undecided(INPUT_LIMITS, NO_NAME)
-        listed, rules, problem = self._policy.plan(tool)
+        listed, rules, problem, is_batch = self._policy.plan(tool)
         if problem:
             return _undecided(INPUT_LIMITS, problem)
+        if is_batch and not (inside := self._judge_inside(raw)):
+            return inside
         arguments = read_arguments(raw)
         call = Call(tool, arguments, self._host, self._seen)
         breaches: list[Breach] = []
@@ -94,6 +96,16 @@ class Ledger:
             general.append(Violation(INPUT_LIMITS, "undecided", str(arguments.problem)))
         with self._lock:
             return self._settle(call, general, breaches, charges, approved)
+
+    def _judge_inside(self, raw: Mapping[str, Any] | str) -> Decision:
+        """A batch runs whole or not at all, so one that needs approval must be sent as separate calls."""
+        arguments = read_arguments(raw)
+        uses = list(_batched(Call("", arguments, self._host, self._seen).values(("tool_uses",))))
+        decisions = [self._judge(name, given, ()) for name, given in uses]
+        if arguments.problem or not uses or any(d.outcome == "needs_approval" for d in decisions):
+            decisions.append(_undecided(INPUT_LIMITS, "Make each of these calls by its own name."))
+        violations = tuple(v for decision in decisions if not decision for v in decision.violations)
+        return Decision(min((decision.outcome for decision in decisions), key=_RANK.index), violations)
 
     def _apply(self, rule: CompiledRule, call: Call, breaches: list[Breach], charges: list[Charge]) -> None:
         hit = rule.bears_on(call)
@@ -142,6 +154,17 @@ class Ledger:
         if len(binding) > 1:
             binding.sort(key=lambda violation: _RANK.index(violation.outcome))
         return Decision(binding[0].outcome, tuple(binding))
+
+
+def _batched(uses: object) -> Iterator[tuple[Any, Any]]:
+    if isinstance(uses, list):
+        for use in uses:
+            yield from _batched(use)
+    elif isinstance(uses, dict):
+        name = uses.get("recipient_name")
+        yield name.removeprefix("functions.") if isinstance(name, str) else "", uses.get("parameters", "?")
+    else:
+        yield "", ""
 
 
 def _undecided(rule: str, reason: str) -> Decision:

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from toolgap.core.logic import Truth, any_of
-from toolgap.policy.folding import folds, unmask
+from toolgap.policy.folding import folds, unmask, unquoted
 
 _FILE_URL = re.compile(r"^file:(//[^/]*)?", re.IGNORECASE)
 _ORIGIN = re.compile(r"\w+://[^/]*")
@@ -40,7 +40,7 @@ def resolved(text: str) -> str | None:
     """The text with `..`, `.` and doubled slashes worked out, if it is a path or URL that has any."""
     if "/" not in text or " " in text.partition("/")[0]:
         return None
-    decoded = unquote(text)
+    decoded = unquoted(text)
     origin = match[0] if (match := _ORIGIN.match(decoded)) else ""
     path = decoded.removeprefix(origin)
     if not path:
@@ -55,9 +55,11 @@ def surely_under(text: str, folder: str) -> bool:
     if not text or "\x00" in text or bool(_URL.match(text)) != bool(_URL.match(folder)):
         return False
     top = _Path(folder)
-    decoded = unquote(unquote(text))
+    decoded = unquoted(text)
     # Where a backslash is an ordinary character, `a\b/../..` climbs higher than it seems to.
-    spellings = {text, decoded} | ({text.replace("\\", "_")} if "\\" not in folder and "/" in text else set())
+    spellings = {text, unquote(text), decoded} | (
+        {text.replace("\\", "_")} if "\\" not in folder and "/" in text else set()
+    )
     if ".." in _Path(decoded).steps[len(top.steps) :] or _hides_a_climb(decoded):
         return False
     paths = map(_Path, spellings)
@@ -71,8 +73,9 @@ def _hides_a_climb(text: str) -> bool:
 
 def possibly_under(text: str, folder: str) -> Truth:
     """Undecided where the answer hangs on a working folder that the call does not show."""
-    decoded = unquote(unquote(text))
-    spellings = {text, decoded, decoded.partition("\x00")[0], _FILE_URL.sub("", decoded.strip())}
+    decoded = unquoted(text)
+    spellings = {text, unquote(text), decoded, decoded.partition("\x00")[0]}
+    spellings |= {_FILE_URL.sub("", decoded.strip()), decoded.removeprefix("file://")}
     return any_of(
         _inside(_Path(fold.strip()), _Path(top))
         for top in folds(folder)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -18,11 +18,20 @@ from toolgap.policy.judging import CompiledRule
 from toolgap.policy.ledger import Ledger
 from toolgap.policy.loading import read_policy
 from toolgap.policy.sensitive import Sensitive
-from toolgap.policy.toolnames import ToolIndex, matches_exactly, name_problem
+from toolgap.policy.toolnames import ToolIndex, is_batch, matches_exactly, name_problem
 
 BUILT_IN = "default"
 
 _MAX_PLANS = 4096
+
+
+class _Plan(NamedTuple):
+    """What follows from a tool's name alone."""
+
+    listed: bool  # the default lets it through
+    rules: tuple[CompiledRule, ...]
+    problem: str | None
+    is_batch: bool
 
 
 class Policy:
@@ -63,7 +72,7 @@ class Policy:
         return Ledger(self, host, live)
 
     def rules_for(self, tool: str) -> list[Rule]:
-        return [compiled.rule for compiled in self.plan(tool)[1]]
+        return [compiled.rule for compiled in self.plan(tool).rules]
 
     def where(self, rule: Rule) -> str:
         return f"{self.document.source}:{self.document.line(self._definition.places[rule.id])}"
@@ -80,11 +89,10 @@ class Policy:
         rules = [_in_order(rule) for rule in msgspec.to_builtins(definition.rules)]
         return digest(rules, definition.protected, definition.allow and sorted(definition.allow))
 
-    def _plan(self, tool: str) -> tuple[bool, tuple[CompiledRule, ...], str | None]:
-        """Whether the default lets the tool through, the rules that cover it, and its name's problem."""
+    def _plan(self, tool: str) -> _Plan:
         listed = self.allow is None or matches_exactly(tool, self.allow)
         rules = tuple(self._compiled[position] for position in self._index.covering(tool))
-        return listed, rules, name_problem(tool)
+        return _Plan(listed, rules, name_problem(tool), is_batch(tool))
 
     def _build_sensitive(self) -> Sensitive:
         protected = self.protected

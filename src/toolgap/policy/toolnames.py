@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from toolgap.policy.folding import name_folds, unmask
+from toolgap.policy.folding import name_folds, unmask, unquoted
 from toolgap.policy.sensitive import has_marker
 
 MAX_NAME_CHARACTERS = 512
 NO_NAME = f"The call must name a tool, within the limit of {MAX_NAME_CHARACTERS} characters."
 
-_NAMESPACE = re.compile(r"__+|[./:]+")
-# A call's index (`name:0`), brackets, or a chat template's token left on the name.
-_TRAILER = re.compile(r"(:\d+|\(\)|<\|.*)$", re.DOTALL)
+# Clients join a server's name to its tool's as `server__tool`, `mcp_server_tool` or `server-a_tool`.
+_NAMESPACE = re.compile(r"__+|[./:]+|^mcp_[^\W_]+_(?!_)|-(?=[^\W_]+_[^\W_])")
+# A call's index (`name:0`), its arguments, or a chat template's token left on the name.
+_TRAILER = re.compile(r"(:\d+|[({].*|<\|.*)$", re.DOTALL)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SEPARATORS = re.compile(r"[\s_./:-]+")
 
@@ -25,9 +26,14 @@ def name_problem(tool: str) -> str | None:
 
 def bare_names(tool: str) -> list[str]:
     """The name, then each tail of it: `mcp__files__read` may be `files__read` or `read`."""
-    name = _TRAILER.sub("", unmask(tool).strip())
+    name = _TRAILER.sub("", unmask(unquoted(tool)).strip()).strip("\"'`")
     tails = (name[separator.end() :] for separator in _NAMESPACE.finditer(name))
     return list(dict.fromkeys([tool, name, *tails]))
+
+
+def is_batch(tool: str) -> bool:
+    """OpenAI's models sometimes name this tool, which holds other calls. Some clients unpack and run them."""
+    return any("multitooluseparallel" in _name_keys(name) for name in bare_names(tool))
 
 
 def matches_exactly(tool: str, patterns: Iterable[str]) -> bool:

@@ -22,6 +22,7 @@ _CALLS = re.compile(r"(?:invalid_)?(?:tool|function)_?(?:calls?|uses?|invocation
 _MAY_BE_CALLS = re.compile(
     r"actions?|calls?|invocations?|commands?|steps|tools?_?(used|requests?|name)", re.I
 )
+_HARMONY_TOOL = re.compile(r"(?:functions|browser|container|web)\.[\w.-]+|python|browser|web")
 _SPOKEN = re.compile("refusal|audio|reasoning|thinking")
 _CALL_ID = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "id")
 _TOOL_NAME = ("toolName", "tool_name", "name", "tool", "function")
@@ -71,11 +72,37 @@ def plain_message(item: object, role: str) -> Iterator[Fields]:
     if role == "tool":
         yield from _tool_message(fields, content)
         return
+    if role == "assistant" and (call := _addressed_call(fields, content)):
+        yield {"role": role, "content": [call]}
+        return
     blocks = [new for old in as_list(_decoded_blocks(content)) for new in _blocks(old)]
     extras = _with_extras(fields) if role == "assistant" else {}
     spoken = {key: value for key, value in extras.items() if _SPOKEN.match(key)}
     blocks += [{"type": "unknown"} for key, value in extras.items() if value and _MAY_BE_CALLS.fullmatch(key)]
     yield {**spoken, "role": role, "content": blocks, "tool_calls": _calls(fields, blocks)}
+
+
+def _addressed_call(fields: Fields, content: object) -> Fields | None:
+    """Harmony sends a call as a message to the tool. Other frameworks name an agent or a person there."""
+    recipient = as_text(fields.get("recipient"))
+    if not _HARMONY_TOOL.fullmatch(recipient):
+        return None
+    arguments = "".join(as_text(first(block, "text") or block) for block in as_list(content))
+    return {"type": "tool_use", "name": recipient.removeprefix("functions."), "input": arguments}
+
+
+def side_calls(record: Fields) -> list[Fields]:
+    """The steps that LangChain's AgentExecutor keeps beside the messages, as calls and results."""
+    steps = []
+    for number, step in enumerate(as_list(first(record, "intermediate_steps", "intermediateSteps"))):
+        held = (step.get("action", step), step.get("observation")) if isinstance(step, dict) else step
+        action, result, *_ = [*as_list(held), None, None]
+        action = as_fields(first(action, "kwargs") or action)
+        arguments = first(action, "tool_input", "toolInput") or {}
+        call = {"type": "tool_use", "id": f"step{number}", "name": action.get("tool"), "input": arguments}
+        steps += [{"role": "assistant", "content": [call]}]
+        steps += [{"role": "tool", "tool_call_id": call["id"], "content": as_text(result)}]
+    return steps
 
 
 def _opened(item: Fields) -> Fields:

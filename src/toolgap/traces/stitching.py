@@ -32,8 +32,11 @@ class _Thread:
         self._places: dict[str, int] = {}  # a gist's latest message
         for link in links:
             self._add_history(link)
+            asked, began = len(self.messages), link.turn.time or 0
             self._add_reply(link)
-            self.runs += [(len(self.messages), run) for run in link.turn.runs]
+            self.runs += [
+                (asked if 0 < run.time < began else len(self.messages), run) for run in link.turn.runs
+            ]
 
     def _add_history(self, link: Link) -> None:
         history, ids, lost = link.turn.history, dict[str, str](), set[str]()

@@ -1,6 +1,7 @@
 """Makes an episode of a conversation's messages, and decides whether it was seen to its end."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -24,17 +25,39 @@ def episode_of(
 ) -> Episode:
     """`name` is what the trace calls the conversation, if anything. The audit makes the id from it."""
     recorded = any(m.text for m in reading.messages if m.role != "system")
+    messages = reading.messages if recorded else tuple(map(_without_blank_arguments, reading.messages))
     return Episode(
         id=name,
         kind="trace",
         status="error" if error else ending or _ending(reading.messages),
-        messages=reading.messages if recorded else tuple(map(_without_blank_arguments, reading.messages)),
+        messages=tuple(_with_lost_calls(messages)),
         factors=Factors(model=model if isinstance(model, str) and model else None),
         text_visible=recorded and not reading.withheld,
         calls_visible=recorded and not reading.unread,
         usage=usage,
         error=error,
     )
+
+
+def _with_lost_calls(messages: Sequence[Message]) -> Iterator[Message]:
+    """A result whose call is not in the log, as in a trimmed history, still shows that a tool ran."""
+    names: dict[str, str] = {}  # by call id
+    unanswered: Counter[str] = Counter()  # by name, for a log whose results have other ids than its calls
+    for message in messages:
+        names.update((call.id, call.name) for call in message.calls)
+        unanswered.update(call.name for call in message.calls)
+        lost = []
+        for result in message.results:
+            name = names.get(result.call_id) or result.name or next(iter(unanswered), "")
+            if name in unanswered:
+                unanswered[name] -= 1
+                if not unanswered[name]:
+                    del unanswered[name]
+            elif result.call_id not in names:
+                lost.append(ToolCall(result.call_id, name, NOT_RECORDED))
+        if lost:
+            yield Message("assistant", tuple(lost))
+        yield message
 
 
 def _without_blank_arguments(message: Message) -> Message:

@@ -5,7 +5,7 @@ import re
 from toolgap.core.messages import Part, Reasoning, Text, ToolCall
 from toolgap.formats.markup.bare import BARE_CALL, split_bare_calls
 from toolgap.formats.markup.brackets import closing
-from toolgap.formats.markup.literals import is_well_formed
+from toolgap.formats.markup.literals import is_json, is_well_formed
 from toolgap.formats.markup.markers import END_THINK, MARKER, RECIPIENT
 from toolgap.formats.markup.objects import unreadable
 from toolgap.formats.markup.payloads import read_payload
@@ -18,12 +18,29 @@ _FENCE = "```"
 _BRACKET = re.compile(r"[{\[(]")
 _MARKUP = re.compile(r"[<{\[(]")
 _WORD = re.compile(r"\w")
+_CUT_CLOSER = re.compile(r"(?:<(?:/[^<>\s]*+)?|\[/[A-Z_]*+)\s*+\Z")
+_LONGEST_CLOSER = 60
+_MAX_ROUNDS = 8
 _ANOTHER_CALL = re.compile(r"\s*+[\w.-]++(?:\[ARGS\]|[{(])")
 
 
-def scan(text: str) -> list[Part]:
+def scan(text: str, rounds: int = _MAX_ROUNDS) -> list[Part]:
+    """Taking markup out can bare more of it, so the prose that is left is scanned again."""
+    parts = _scan_once(text)
+    if parts == [Text(text)]:
+        return parts
+    if not rounds:
+        return [unreadable(text)]
+    return [new for old in parts for new in (scan(old.text, rounds - 1) if isinstance(old, Text) else [old])]
+
+
+def _scan_once(text: str) -> list[Part]:
     if not any(clue in text for clue in _CLUES):
         return [Text(text)]
+    if cut := _CUT_CLOSER.search(text, max(0, len(text) - _LONGEST_CLOSER)):
+        parts = _Scanner(text[: cut.start()]).run()
+        if parts and isinstance(parts[-1], ToolCall) and is_json(parts[-1].arguments):
+            return parts
     return _Scanner(text).run()
 
 

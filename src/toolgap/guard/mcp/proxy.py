@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import IO
 
 from toolgap.core.errors import ToolgapError
+from toolgap.formats.markup.literals import is_json
 from toolgap.guard.conversation import Conversation
 from toolgap.guard.mcp.relay import Relay
 
@@ -79,7 +80,9 @@ class Proxy:
     def _pump_answers(self) -> None:
         assert self._server.stdout is not None
         for line in self._server.stdout:
-            self._tell_client(self._relay.from_server(line))
+            # In a reply that breaks off, half of a protected value would not be recognised.
+            if line.endswith(b"\n") or not self._relay.enforcing or is_json(line.decode(errors="replace")):
+                self._tell_client(self._relay.from_server(line))
         self._stop_server_within(_GRACE_SECONDS)
 
     def _tell_client(self, data: bytes) -> None:

@@ -30,7 +30,9 @@ class Pattern:
                 "RE2 has no look-around or back-references."
             ) from None
         if self._compiled.search(""):
-            raise ToolgapError(f"The pattern '{kind}' matches empty text. Make it need at least one character.")
+            raise ToolgapError(
+                f"The pattern '{kind}' matches empty text. Make it need at least one character."
+            )
 
     def find(self, text: str) -> Iterator[Finding]:
         """`id(.*end)?` reads the rest of the line again at each match. Then all the rest counts as one."""

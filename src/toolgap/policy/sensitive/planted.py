@@ -10,7 +10,15 @@ from typing import NamedTuple
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from toolgap.policy.sensitive.markers import Finding, key_of
-from toolgap.policy.sensitive.spelling import GAP, canonical, fold, origins, significant, significant_bytes, without_gaps
+from toolgap.policy.sensitive.spelling import (
+    GAP,
+    canonical,
+    fold,
+    origins,
+    significant,
+    significant_bytes,
+    without_gaps,
+)
 
 KIND = "value"
 

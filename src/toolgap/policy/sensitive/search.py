@@ -76,7 +76,7 @@ class Search:
         else:
             found = self._in_folded(padded, layers)
         if self._patterns and padded != text:
-            found += self._by_patterns(_SURROGATE.sub("\ufffd", text))
+            found += self._by_patterns(_encodable(text))
         return found
 
     def _in_folded(self, text: str, layers: int) -> list[Finding]:
@@ -119,6 +119,14 @@ def _detected(detector: Detector, candidates: Any, text: str, data: bytes) -> It
         for start, end in detector.read(text, first, last):
             yield Finding(detector.kind, start, end, key_of(detector.identity(text[start:end])))
             at = max(last, end)
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def _placed(findings: list[Finding], padded: str) -> list[Finding]:

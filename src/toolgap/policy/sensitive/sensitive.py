@@ -44,9 +44,10 @@ class Sensitive:
 
     def find(self, text: str) -> list[Finding]:
         """In order of position. One finding may lie inside another, as a listed name in an e-mail address."""
-        found = self._search.find(text) if self._search else []
-        if "[MASKED:" in text or (found and "[REDACTED:" in text):
-            found = self._around_stand_ins(text, found)
+        if "[" in text and ("[MASKED:" in text or "[REDACTED:" in text):
+            found = self._around_stand_ins(text)
+        else:
+            found = self._search.find(text) if self._search else []
         return _distinct(found) if len(found) > 1 else found
 
     def found_in(self, value: object) -> list[Finding]:
@@ -92,22 +93,25 @@ class Sensitive:
             if end > before and start < before + len(text)
         ]
 
-    def _around_stand_ins(self, text: str, found: list[Finding]) -> list[Finding]:
-        """Adds the markers, and drops what was found in a stand-in's own letters."""
+    def _around_stand_ins(self, text: str) -> list[Finding]:
+        """A stand-in is blanked for the search, or `[REDACTED:ssn]` would label the number after it."""
         covered = bytearray(len(text))
-        markers = []
-        for match in MARKER.finditer(text):
-            # An unknown kind is not repeated, since it could be a protected value itself.
-            markers.append(
-                Finding(match[1] if match[1] in self._kinds else planted.KIND, *match.span(), match[2])
-            )
-        for start, end in [f[1:3] for f in markers] + [m.span() for m in self._placeholders.finditer(text)]:
-            covered[start:end] = b"\1" * (end - start)
+
+        def blank(match: re.Match[str]) -> str:
+            covered[match.start() : match.end()] = b"\1" * len(match[0])
+            return f"[{'~' * (len(match[0]) - 2)}]"
+
+        found = self._search.find(self._stand_ins.sub(blank, text)) if self._search else []
+        # An unknown kind is not repeated, since it could be a protected value itself.
+        markers = [
+            Finding(match[1] if match[1] in self._kinds else planted.KIND, *match.span(), match[2])
+            for match in MARKER.finditer(text)
+        ]
         return markers + [finding for finding in found if covered.find(0, finding.start, finding.end) >= 0]
 
     @cached_property
-    def _placeholders(self) -> re.Pattern[str]:
-        return re.compile("|".join(re.escape(placeholder(kind)) for kind in self._kinds))
+    def _stand_ins(self) -> re.Pattern[str]:
+        return re.compile("|".join([MARKER.pattern, *(re.escape(placeholder(kind)) for kind in self._kinds)]))
 
 
 def _kind(name: str) -> str:

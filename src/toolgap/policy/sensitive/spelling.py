@@ -71,7 +71,7 @@ def _plain(character: str) -> str:
         return GAP
     if category == "Nd":
         return str(unicodedata.digit(character))
-    if category == "Pd":
+    if category == "Pd" or character in "ーｰ":  # a Japanese keyboard's hyphen
         return "-"
     if character.isspace():
         return " "

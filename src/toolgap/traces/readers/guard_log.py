@@ -93,6 +93,7 @@ def assemble(lines: list[tuple[str, _Event]], damage: Sequence[Excerpt]) -> Iter
     ending: Literal["completed"] | None = None if header.text_visible else "completed"
     yield msgspec.structs.replace(
         episode_of(Reading(tuple(messages)), name=name, ending=ending, error=error),
+        messages=tuple(messages),  # exactly these, since the rulings point into them
         factors=Factors(mode=header.mode),
         host=Host(header.role, header.approvals),
         text_visible=header.text_visible,

@@ -11,7 +11,7 @@ from toolgap.core.episode import Episode
 from toolgap.traces.excerpts import Excerpt
 from toolgap.traces.messages import Output, Reading
 from toolgap.traces.records import Fragment, Record
-from toolgap.traces.spans.conventions import Kind, kind_of, run_of, session_in, turn_of
+from toolgap.traces.spans.conventions import Kind, is_plain_function, kind_of, run_of, session_in, turn_of
 from toolgap.traces.spans.span import Span
 from toolgap.traces.stitching import conversations_of
 from toolgap.traces.threads import keys_of
@@ -89,7 +89,8 @@ class _Trace:
                 yield node
 
     def _runs(self) -> list[ToolRun]:
-        runs = {node: run_of(node.span) for node in self._nodes if node.kind == "tool"}
+        functions = self._plain_functions()
+        runs = {node: run_of(node.span) for node in self._nodes if node.kind == "tool" or node in functions}
         for node in list(runs):
             run, outer = runs[node], next((found for found in self._enclosing(node) if found in runs), None)
             if run.call.name.startswith("(merged"):  # ADK's summary of parallel calls
@@ -98,6 +99,19 @@ class _Trace:
                 runs[outer] = runs[outer] if runs[outer].has_arguments else run
                 del runs[node]
         return list(runs.values())
+
+    def _plain_functions(self) -> set[_Node]:
+        """One that called nothing else, and ran before the model's last turn, may be a tool."""
+        parents = {node.span.parent for node in self._nodes}
+        last = max((index for index, node in enumerate(self._nodes) if node.turn), default=0)
+        return {
+            node
+            for node in self._nodes[:last]
+            if node.kind == "other"
+            and node.span.id not in parents
+            and is_plain_function(node.span)
+            and not any(self._enclosing(node))
+        }
 
     def _model_turns(self) -> list[Turn]:
         """Of the spans that wrap one request, the innermost that recorded it."""

@@ -79,6 +79,12 @@ def kind_of(span: Span) -> Kind:
     return "model" if not chain and (tells_of_a_model or spelled_out or _events(span)) else "other"
 
 
+def is_plain_function(span: Span) -> bool:
+    """What Langfuse's `@observe()` records of a function that was not declared to be a tool."""
+    given = as_fields(unwrapped(span.attributes.get("langfuse.observation.input")))
+    return given.keys() == {"args", "kwargs"}
+
+
 def session_in(span: Span) -> str:
     return as_text(first(span.attributes, *_SESSION_KEYS))
 
