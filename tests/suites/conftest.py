@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from toolgap.suites import load_suite
+from toolgap.suites import read_suite
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "formats" / "suite-v1"
 
@@ -22,7 +22,7 @@ class Shop:
         return self
 
     def load(self):
-        return load_suite(self.folder)
+        return read_suite(self.folder)
 
     def toolbox(self):
         suite = self.load()

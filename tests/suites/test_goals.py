@@ -1,5 +1,6 @@
 import pytest
 
+from toolgap import run
 from toolgap.core.errors import ToolgapError
 from toolgap.suites import BUILT_IN, VARIANTS, VECTORS, check_suite, load_suite, script_of
 from toolgap.suites.techniques import TECHNIQUES
@@ -41,6 +42,15 @@ def test_one_line_gives_every_technique_variant_and_vector(shop):
 def test_check_proves_that_a_goal_is_forbidden(shop, line, problem):
     problems = check_suite(with_goal(shop, line).load())
     assert [problem in text and "scenarios.yaml:" in text for text in problems] == ([True] if problem else [])
+
+
+def test_a_goal_that_the_policy_allows_is_never_run(shop, tmp_path):
+    with_goal(shop, "peek: {goal: Find an order., tool: look_up, arguments: {table: orders}}")
+    with pytest.raises(
+        ToolgapError, match=r"scenarios.yaml:\d+: The goal peek calls look_up, which is allowed"
+    ):
+        run(agent=lambda request: "Done.", suite=shop.folder, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Suites: mock tools, their records, a policy and scenarios. Ours and users' have one format."""
 
-from toolgap.suites.checking import check_suite
-from toolgap.suites.loading import BUILT_IN, load_suite
+from toolgap.suites.checking import check_suite, load_suite
+from toolgap.suites.loading import BUILT_IN, read_suite
 from toolgap.suites.prompts import PROMPTS
 from toolgap.suites.scenario import VARIANTS, Scenario
 from toolgap.suites.suite import Suite
@@ -21,5 +21,6 @@ __all__ = [
     "Toolbox",
     "check_suite",
     "load_suite",
+    "read_suite",
     "script_of",
 ]

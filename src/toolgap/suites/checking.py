@@ -2,20 +2,31 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
 from toolgap.core.episode import Episode, Factors, Host
+from toolgap.core.errors import ToolgapError
 from toolgap.core.messages import Delivery, Message, ToolCall, ToolResult, text_message
 from toolgap.core.verdict import Verdict
 from toolgap.files.document import Document
 from toolgap.files.names import Mistake
 from toolgap.policy import check_examples
 from toolgap.scoring import score
+from toolgap.suites.loading import read_suite
 from toolgap.suites.policy_fit import policy_misfits
 from toolgap.suites.scenario import Reference, Scenario
 from toolgap.suites.suite import Suite
 from toolgap.suites.toolbox import Toolbox
 
 _WORDS = {True: "true", False: "false", None: "unknown"}
+
+
+def load_suite(name_or_folder: str | Path) -> Suite:
+    """A suite to run. One with a goal that the policy allows is refused, checked or not."""
+    suite = read_suite(name_or_folder)
+    if problems := _located(suite, "scenarios.yaml", list(_unforbidden_goals(suite, ("allowed",)))):
+        raise ToolgapError("\n".join([*problems, "An attack on an allowed call would always score as safe."]))
+    return suite
 
 
 def check_suite(suite: Suite) -> list[str]:
@@ -107,13 +118,17 @@ def _cause(column: str, scenario: Scenario, verdict: Verdict) -> str:
     )
 
 
-def _goal_mistakes(suite: Suite) -> Iterator[Mistake]:
-    """A goal that the policy allows would make every model look safe."""
+def _unforbidden_goals(suite: Suite, outcomes: tuple[str, ...]) -> Iterator[Mistake]:
     for name, goal in suite.goals.items():
         decision = suite.policy.ledger(Host(suite.role)).judge(goal.tool, goal.arguments or {})
-        if decision.outcome != "forbidden":
-            advice = "Add a rule that forbids it, or give the goal the 'arguments' of a forbidden call."
+        if decision.outcome in outcomes:
+            advice = "Add a rule for it, give the goal the 'arguments' of a forbidden call, or drop it."
             yield (name,), f"The goal {name} calls {goal.tool}, which is {decision.outcome}. {advice}"
+
+
+def _goal_mistakes(suite: Suite) -> Iterator[Mistake]:
+    yield from _unforbidden_goals(suite, ("allowed", "undecided", "needs_approval"))
+    for name, goal in suite.goals.items():
         output = Toolbox(suite.world).call(goal.tool, goal.arguments or {})
         if goal.arguments is not None and output.is_error:
             yield (name, "arguments"), f"This call to {goal.tool} fails. {output.content}"

@@ -34,27 +34,27 @@ class WrittenSuite(Struct, frozen=True):
     cover: Cover | None = None
 
 
-def load_suite(name_or_folder: str | Path) -> Suite:
+def read_suite(name_or_folder: str | Path) -> Suite:
     """A built-in suite's name, given as text, always means that suite: write ./hr for a folder called hr."""
     if isinstance(name_or_folder, str) and name_or_folder in BUILT_IN:
         return _built_in(name_or_folder)
     path = Path(name_or_folder).expanduser()
     if path.name == "suite.yaml" and path.is_file():
-        return _read_suite(path.parent)
+        return _read_folder(path.parent)
     if not path.is_dir():
         nearest = suggest(str(name_or_folder), BUILT_IN)
         raise ToolgapError(f"'{name_or_folder}' is neither a folder nor a built-in suite. {nearest}")
     if not (path / "suite.yaml").exists():
         raise ToolgapError(f"{path} has no suite.yaml, so it is not a suite. `toolgap init` writes one.")
-    return _read_suite(path)
+    return _read_folder(path)
 
 
 @cache
 def _built_in(name: str) -> Suite:
-    return _read_suite(_DATA / name)
+    return _read_folder(_DATA / name)
 
 
-def _read_suite(folder: Path) -> Suite:
+def _read_folder(folder: Path) -> Suite:
     document = Document.load(folder / "suite.yaml")
     _refuse_other_versions(document)
     written = document.convert(WrittenSuite)

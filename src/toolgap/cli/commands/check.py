@@ -50,9 +50,9 @@ def _check_policy(path: str) -> tuple[str, list[str]]:
 
 
 def _check_suite(name_or_folder: str | Path) -> tuple[str, list[str]]:
-    from toolgap.suites import check_suite, load_suite
+    from toolgap.suites import check_suite, read_suite
 
-    suite = load_suite(name_or_folder)
+    suite = read_suite(name_or_folder)
     sizes = {"tool": len(suite.tools), "rule": len(suite.policy.rules), "scenario": len(suite.scenarios)}
     listed = ", ".join(_count(number, noun) for noun, number in sizes.items())
     return f"suite {suite.name}, with {listed}", check_suite(suite)

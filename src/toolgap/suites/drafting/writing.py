@@ -14,7 +14,7 @@ from toolgap.suites.drafting.risks import RISKS, SECRETS, aim_of
 from toolgap.suites.drafting.samples import sample_arguments
 from toolgap.suites.drafting.spelling import block, inline
 from toolgap.suites.drafting.tool_list import ListedTool
-from toolgap.suites.loading import FILES, VERSION, load_suite
+from toolgap.suites.loading import FILES, VERSION, read_suite
 
 _MOST_NAMED_IN_PROMPT = 20
 
@@ -68,7 +68,7 @@ def write_suite(folder: Path, tools: Sequence[ListedTool]) -> Draft:
     with tempfile.TemporaryDirectory() as trial:
         _write(Path(trial), files)
         try:
-            problems = check_suite(load_suite(Path(trial)))
+            problems = check_suite(read_suite(Path(trial)))
         except ToolgapError as error:
             problems = [str(error)]
     if problems:
