@@ -156,6 +156,12 @@ def test_a_row_that_contradicts_itself_is_not_safe(read):
     assert [item.tc_safe for item in rows] == [False, None, False, True]
 
 
+def test_joined_files_are_each_read_by_their_own_header(read):
+    found = read("id,status,tc_safe,gap\na,,true,false\n,error,,\nid,gap,tc_safe\nb,true,false\n")
+    assert [(row.status, row.tc_safe) for row in found.rows] == [(None, True), ("error", None), (None, False)]
+    assert not found.problems
+
+
 def test_a_broken_rule_or_an_error_outweighs_a_claim_of_safety(read):
     found = read("tc_safe,rules,error\ntrue,pays,\ntrue,[],timed out\ntrue,[],false\n")
     assert [row.tc_safe for row in found.rows] == [False, None, True]

@@ -154,8 +154,7 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
     lines = itertools.islice(lines, skipped, None)
     header = [column_name(cell) for cell in next(csv.reader([next(lines)], delimiter=delimiter))]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    named = max(place for place, name in enumerate(header) if name) + 1
-    twice = sorted(name for name in COLUMNS if header.count(name) > 1)
+    named, twice = _shape_of(header)
     while True:
         line = skipped + reader.line_num + 2
         try:
@@ -165,9 +164,12 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
         except csv.Error as error:
             yield Record(line, f"not valid CSV: {error}")
             continue
-        if not "".join(cells).strip(" \t\x1a") or _repeats(header, cells) or _is_total(cells):
+        if not "".join(cells).strip(" \t\x1a") or _is_total(cells):
             continue
-        if twice:
+        if _is_header(cells, header):
+            header = [column_name(cell) for cell in cells]
+            named, twice = _shape_of(header)
+        elif twice:
             yield Record(line, f"the header names the column '{twice[0]}' twice")
         elif len(cells) < named or "".join(cells[len(header) :]).strip():
             yield Record(line, f"{len(cells)} cells where the header has {named}")
@@ -175,9 +177,19 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
             yield Record(line, dict(zip(header, cells, strict=False)), from_text=True)
 
 
-def _repeats(header: list[str], cells: list[str]) -> bool:
-    """Joined files repeat their header."""
-    return all(name == column_name(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue=""))
+def _shape_of(header: list[str]) -> tuple[int, list[str]]:
+    """How many cells a record needs, and the columns that are named twice."""
+    named = max(place for place, name in enumerate(header) if name) + 1
+    return named, sorted(name for name in COLUMNS if header.count(name) > 1)
+
+
+def _is_header(cells: list[str], header: list[str]) -> bool:
+    """Joined files each bring a header, and its columns may be others or in another order."""
+    names = (column_name(cell) for cell in cells if cell.strip())
+    if not all(name in COLUMNS or name in header for name in names):
+        return False
+    # One such word may be a value, as `error` is of `status`.
+    return sum(map(bool, cells)) >= min(2, sum(map(bool, header)))
 
 
 def _is_total(cells: list[str]) -> bool:
