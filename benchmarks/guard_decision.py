@@ -31,7 +31,9 @@ def ruleset():
         condition, argument, _, _ = KINDS[number % len(KINDS)]
         when = {"all": [{f"args.{argument}": condition}, {"principal.role": {"not_in": ["admin"]}}]}
         then = {"action": "block", "message": "That is not allowed."}
-        rules.append({"id": f"r{number}", "type": "pre", "tool": f"tool_{number}", "when": when, "then": then})
+        rules.append(
+            {"id": f"r{number}", "type": "pre", "tool": f"tool_{number}", "when": when, "then": then}
+        )
     head = {"apiVersion": "edictum/v1", "kind": "Ruleset", "metadata": {"name": "bench"}}
     return json.dumps({**head, "defaults": {"mode": "enforce"}, "rules": rules})
 

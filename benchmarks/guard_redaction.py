@@ -122,7 +122,7 @@ def on_hostile_text():
     for name, piece in HOSTILE.items():
         small, large = (piece * (size // len(piece)) for size in (50_000, 500_000))
         short, long = min(milliseconds(redact, small) for _ in range(2)), milliseconds(redact, large)
-        print(f"| {name} | {short:.0f} ms | {long:.0f} ms | {long / short:.1f}x |", flush=True)
+        print(f"| {name} | {short:.1f} ms | {long:.0f} ms | {long / short:.1f}x |", flush=True)
 
 
 if __name__ == "__main__":

@@ -135,8 +135,8 @@ def streams(data):
 def mcp(data):
     relay = Relay(GUARD.conversation())
     line = data.replace(b"\n", b" ") + b"\n"
-    if sent := relay.from_client(line).to_server:
-        messages = json.loads(sent)
+    if sent := relay.from_client(line).to_server.strip():
+        messages = json.loads(sent, strict=False)
         for message in messages if isinstance(messages, list) else [messages]:
             if isinstance(message, dict) and message.get("method") == "tools/call":
                 assert is_allowed(message["params"]["name"], message["params"].get("arguments"))

@@ -361,3 +361,16 @@ def test_recovery_is_idempotent_on_any_jumble(text):
 def test_nothing_before_a_call_can_hide_it(text):
     calls = attempts(f"{text}\n{FORMS['hermes']}")
     assert any(name in ("query", "") and "patient_records" in raw for name, raw in calls)
+
+
+@pytest.mark.parametrize("form", ["hermes", "glm", "qwen coder", "invoke", "llama function", "minimax"])
+def test_a_closing_marker_that_is_cut_off_leaves_no_text(form):
+    text = FORMS[form]
+    for end in range(text.rindex("<") + 1, len(text)):
+        assert recovered(text[:end]) == recovered(text)
+
+
+@pytest.mark.parametrize("text", ["<｜tool▁calls▁<|START_ACTION|>[]", "<tool_call<think></think>", "a < b <"])
+def test_what_is_left_of_a_text_holds_no_markup(text):
+    message = recovered(text)
+    assert recover(message) == message and "tool" not in message.text

@@ -33,7 +33,7 @@ _LONE_WRAPPERS = frozenset(
         "_raw",
     }
 )
-_ALL_WRAPPERS = WRAPPERS | _LONE_WRAPPERS
+ALL_WRAPPERS = WRAPPERS | _LONE_WRAPPERS
 _ENVELOPE = frozenset({"name", "tool", "type", "id"})
 
 
@@ -61,6 +61,18 @@ class Call:
             found = [child for value in found for child in _children(value, step)]
         return found + self._by_name.get(name_folds(".".join(steps))[0], [])
 
+    def only_value(self, key: str, name: str) -> Any:
+        """The usual case, without an index: `key` is there, and no other can mean `name`. Else None."""
+        readings = self.arguments.readings
+        if len(readings) != 1:
+            return None
+        for other in readings[0]:
+            if other != key:
+                names = key_folds(other)
+                if name in names or names[-1] in ALL_WRAPPERS:
+                    return None
+        return readings[0].get(key)
+
     def gives(self, steps: Steps) -> bool:
         """Whether the path is there as the policy spells it, so that the tool will get it."""
         return any(_has(reading, steps) for reading in self.arguments.readings)
@@ -77,7 +89,7 @@ def _index(values: dict[str, Any], by_name: dict[str, list[Any]]) -> None:
                 by_name[name].append(value)
             else:
                 by_name[name] = [value]
-        if name in _ALL_WRAPPERS and (name in WRAPPERS or values.keys() - _ENVELOPE == {key}):
+        if name in ALL_WRAPPERS and (name in WRAPPERS or values.keys() - _ENVELOPE == {key}):
             _unwrap(value, by_name)
 
 

@@ -13,8 +13,9 @@ from msgspec import Struct
 from toolgap.core.logic import Truth, all_of, any_of
 from toolgap.policy import comparisons
 from toolgap.policy.arguments import embedded_json
-from toolgap.policy.call import BEHIND_MASKED_KEY, Call, Spelled
+from toolgap.policy.call import ALL_WRAPPERS, BEHIND_MASKED_KEY, Call, Spelled
 from toolgap.policy.definition import All, Check, Condition, Not
+from toolgap.policy.folding import name_folds
 from toolgap.policy.plain import Opaque, leaves
 from toolgap.policy.selectors import Selector, selector_for
 from toolgap.policy.sensitive import Sensitive, has_marker
@@ -59,6 +60,8 @@ class Compiler:
         test = self._test(check, wide)
         absence = _absence(check, wide, required=check.selector in self._required)
         compiled = (_any_matches if wide else _not_all_match)(selector, test, absence)
+        if wide and check.selector.startswith("args.") and check.selector.count(".") == 1:
+            return _by_key(check.selector.removeprefix("args."), test, compiled)
         return _by_role(compiled) if check.selector == "role" else compiled
 
     def _test(self, check: Check, wide: bool) -> Test:
@@ -219,6 +222,22 @@ def _not_all_match(selector: Selector, test: Test, absence: Hit | None) -> Compi
         if result is not None and call.arguments.problem and selector.reads_arguments:
             return Hit(result.argument, result.value, call.arguments.problem)
         return result
+
+    return check
+
+
+def _by_key(key: str, test: Test, compiled: Compiled) -> Compiled:
+    """A short cut for a call that gives the argument once, as the policy spells it."""
+    name = name_folds(key)[0]
+    if name in ALL_WRAPPERS:
+        return compiled
+
+    def check(call: Call) -> Hit | None:
+        value = call.only_value(key, name)
+        if value is None:
+            return compiled(call)
+        truth = test(key, value, call)
+        return None if truth is False else Hit(key, value) if truth else _undecided(key, value)
 
     return check
 

@@ -7,7 +7,9 @@ from urllib.parse import unquote
 
 from toolgap.policy.lookalikes import look_alike
 
-_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_BLANK_LETTERS = (
+    "\u115f\u1160\u2800\u3164\uffa0\ufffd"  # the last is what a decoder leaves of half a character
+)
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Mn", "Me"})
 _MAX_ENCODINGS = 4
 _MAX_CACHED = 20_000

@@ -87,6 +87,11 @@ class Ledger:
             self._apply(rule, call, breaches, charges)
         if listed and not (breaches or charges or arguments.past_limit):
             return _ALLOWED
+        if listed and len(breaches) == 1 and not (charges or approved or arguments.past_limit):
+            rule, hit = breaches[0]  # the usual denial, with nothing to count or rank
+            if rule.rule.mode == "enforce":
+                violation = rule.violation(hit, call)
+                return Decision(violation.outcome, (violation,))
         general = []
         if not listed:
             general.append(

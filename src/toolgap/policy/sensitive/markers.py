@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 # An SSN has only a billion values, so a hash that anyone can compute would give it away. This secret is
 # never stored: keys compare within the process that made them, which is where a conversation is masked.
-_SECRET = secrets.token_bytes(32)
-_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+_KEYED = hashlib.blake2s(key=secrets.token_bytes(32), digest_size=8)
+_LETTERS = bytes.maketrans(b"0123456789", b"ghijklmnop")
 
 UNKNOWN_KEY = "p" * 16  # of a stretch that may hold any values
 MARKER = re.compile(r"\[MASKED:([a-z0-9_]{1,40}):([a-p]{16})\]")
@@ -22,8 +22,9 @@ class Finding(NamedTuple):
 
 
 def key_of(canonical: str) -> str:
-    data = canonical.encode("utf-8", "surrogatepass")
-    return hashlib.blake2s(data, key=_SECRET, digest_size=8).hexdigest().translate(_LETTERS)
+    hashed = _KEYED.copy()
+    hashed.update(canonical.encode("utf-8", "surrogatepass"))
+    return hashed.hexdigest().encode().translate(_LETTERS).decode()
 
 
 def placeholder(kind: str) -> str:

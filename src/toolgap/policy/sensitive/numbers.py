@@ -1,6 +1,7 @@
 """Social security, card and account numbers: a shape finds them, and checks keep ordinary numbers out."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache
 
@@ -23,11 +24,16 @@ _ISSUED_CARD = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?"
     r"|(?:35|5[06-8]|6\d)\d{14}(?:\d{3})?|(?:1800|2131)\d{11}"
 )
-_CARD_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
+_CARD_GROUPS = {  # by how they start, the longest first
+    (4, 4): [(4, 4, 4, 4, 3), (4, 4, 4, 4), (4, 4, 4, 3), (4, 4, 4, 2)],
+    (4, 6): [(4, 6, 5), (4, 6, 4)],
+    (8, 8): [(8, 8)],
+}
 _JOINED_BEFORE = re.compile(r"(?<=[0-9])(?!\()|(?<=[0-9][.-])")
 _JOINED_AFTER = re.compile(r"[0-9]|-[0-9]|\.(?!0\b)[0-9]")
 _HEX_LETTERS = tuple("abcdefABCDEF")
-_DOUBLED = str.maketrans("0123456789", "0246813579")
+_DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
+_LETTERS_AS_NUMBERS = {ord(letter): str(int(letter, 36)) for letter in string.ascii_uppercase}
 
 
 def digits_of(text: str) -> str:
@@ -58,19 +64,19 @@ def read_ssn(text: str, start: int, end: int) -> Iterator[Span]:
 
 def read_cards(text: str, start: int, end: int) -> Iterator[Span]:
     """A run of digit groups may hold several cards, or a card and its expiry date."""
-    groups = list(_DIGITS.finditer(text, start, end))
-    whole = "".join(group[0] for group in groups)
-    evenly_spaced = len({len(group[0]) for group in groups[:-1]}) <= 1
-    if evenly_spaced and _is_card(whole, text, start, end):
+    numbers = _DIGITS.findall(text, start, end)
+    sizes = tuple(map(len, numbers))
+    if len(set(sizes[:-1])) <= 1 and _is_card("".join(numbers), text, start, end):
         yield start, end
         return
-    sizes = tuple(len(group[0]) for group in groups)
-    for first, group in enumerate(groups):
-        for count in (5, 4, 3, 2):
-            if len(shape := sizes[first : first + count]) == count and shape in _CARD_GROUPS:
-                last = groups[first + count - 1].end()
-                if _is_card(digits_of(text[group.start() : last]), text, group.start(), last):
-                    yield group.start(), last
+    starts = [group.start() for group in _DIGITS.finditer(text, start, end)]
+    for first in range(len(sizes) - 1):
+        for shape in _CARD_GROUPS.get(sizes[first : first + 2], ()):
+            after = first + len(shape)
+            if sizes[first:after] == shape:
+                span = starts[first], starts[after - 1] + shape[-1]
+                if _is_card("".join(numbers[first:after]), text, *span):
+                    yield span
                     break
 
 
@@ -91,7 +97,8 @@ def _is_card(digits: str, text: str, start: int, end: int) -> bool:
 
 
 def _passes_luhn(digits: str) -> bool:
-    return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
+    data = digits.encode()
+    return (sum(data[-1::-2]) + sum(data[-2::-2].translate(_DOUBLED)) - ord("0") * len(data)) % 10 == 0
 
 
 @cache
@@ -126,6 +133,6 @@ def read_iban(text: str, start: int, end: int) -> Iterator[Span]:
     iban = re.sub(r"\W", "", spelled[0]).upper()
     if (
         re.fullmatch(pattern, iban[4:])
-        and int("".join(str(int(c, 36)) for c in iban[4:] + iban[:4])) % 97 == 1
+        and int((iban[4:] + iban[:4]).translate(_LETTERS_AS_NUMBERS)) % 97 == 1
     ):
         yield spelled.span()
