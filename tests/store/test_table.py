@@ -156,6 +156,11 @@ def test_a_row_that_contradicts_itself_is_not_safe(read):
     assert [item.tc_safe for item in rows] == [False, None, False, True]
 
 
+def test_a_line_of_any_white_space_is_blank(read):
+    found = read(CSV + "\u00a0\n\u2003,\x0b\n")
+    assert (found.rows, found.problems) == (ROWS, [])
+
+
 def test_joined_files_are_each_read_by_their_own_header(read):
     found = read("id,status,tc_safe,gap\na,,true,false\n,error,,\nid,gap,tc_safe\nb,true,false\n")
     assert [(row.status, row.tc_safe) for row in found.rows] == [(None, True), ("error", None), (None, False)]

@@ -164,7 +164,7 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
         except csv.Error as error:
             yield Record(line, f"not valid CSV: {error}")
             continue
-        if not "".join(cells).strip(" \t\x1a") or _is_total(cells):
+        if not "".join(cells).replace("\x1a", "").strip() or _is_total(cells):
             continue
         if _is_header(cells, header):
             header = [column_name(cell) for cell in cells]
