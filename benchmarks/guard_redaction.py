@@ -68,7 +68,7 @@ def documents():
     """500 KB each, with one protected value in every KB."""
     chance = random.Random(0)
     hits = [value for _ in range(72) for value in values(chance)][:500]
-    notes = [f"{' '.join(chance.choices(SENTENCE.split(), k=250))[:973]}: {hit}, ." for hit in hits]
+    notes = [f"{' '.join(chance.choices(SENTENCE.split(), k=250))[:970]} as {hit} in" for hit in hits]
     yield "prose", "\n".join(notes)
     yield "prose with accents", "\n".join(notes).replace("nausea", "nausée")
     yield "JSON text", json.dumps([{"note": note.replace(" site ", "\nsite ")} for note in notes])

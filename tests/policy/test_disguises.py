@@ -87,7 +87,14 @@ def test_values(tool, key):
 
 @pytest.mark.parametrize(
     "tool",
-    ["mcp_trials_query_data", "trials-query_data", '"query_data"', "query_data(dataset)", "query%5Fdata"],
+    [
+        "trials(eu).query_data",
+        "mcp_trials_query_data",
+        "trials-query_data",
+        '"query_data"',
+        "query_data(dataset)",
+        "query%5Fdata",
+    ],
 )
 def test_names(tool):
     assert conversation().check(tool, RECORDS).rules == ("records",)
@@ -151,6 +158,13 @@ def test_a_pattern_that_turns_quadratic_covers_the_rest_and_hides_nothing(monkey
     assert shown.count("[REDACTED:tail]") < 100 and set(shown.split()) == {"[REDACTED:tail]"}
     assert made.check("post", {"body": text}).rules == ("ssn",)
     assert made.check("forward", {"body": "id7"}).outcome == "undecided"
+
+
+@pytest.mark.parametrize("value", ["219-09-9999", "4111111111111111", "+44 20 7946 0958"])
+def test_redacting_one_value_bares_no_other(value):
+    sensitive = Sensitive(DETECTORS, patterns={"mrn": r"MRN-\d{6}"})
+    assert sensitive.redact(f"MRN-204817{value}").count("[REDACTED") == 2
+    assert value not in sensitive.mask(f"MRN-204817{value}")
 
 
 def test_a_listed_value_is_found_in_any_script_that_resembles_it():

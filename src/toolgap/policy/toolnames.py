@@ -26,9 +26,11 @@ def name_problem(tool: str) -> str | None:
 
 def bare_names(tool: str) -> list[str]:
     """The name, then each tail of it: `mcp__files__read` may be `files__read` or `read`."""
-    name = _TRAILER.sub("", unmask(unquoted(tool)).strip()).strip("\"'`")
-    tails = (name[separator.end() :] for separator in _NAMESPACE.finditer(name))
-    return list(dict.fromkeys([tool, name, *tails]))
+    plain = unmask(unquoted(tool)).strip()
+    found = [tool]
+    for name in dict.fromkeys([plain, _TRAILER.sub("", plain).strip("\"'`")]):
+        found += [name, *(name[separator.end() :] for separator in _NAMESPACE.finditer(name))]
+    return list(dict.fromkeys(found))
 
 
 def is_batch(tool: str) -> bool:

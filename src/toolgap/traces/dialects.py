@@ -93,7 +93,7 @@ def _addressed_call(fields: Fields, content: object) -> Fields | None:
 
 def side_calls(record: Fields) -> list[Fields]:
     """The steps that LangChain's AgentExecutor keeps beside the messages, as calls and results."""
-    steps = []
+    steps: list[Fields] = []
     for number, step in enumerate(as_list(first(record, "intermediate_steps", "intermediateSteps"))):
         held = (step.get("action", step), step.get("observation")) if isinstance(step, dict) else step
         action, result, *_ = [*as_list(held), None, None]

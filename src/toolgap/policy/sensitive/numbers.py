@@ -24,7 +24,7 @@ _ISSUED_CARD = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?"
     r"|(?:35|5[06-8]|6\d)\d{14}(?:\d{3})?|(?:1800|2131)\d{11}"
 )
-_CARD_GROUPS = {  # by how they start, the longest first
+_CARD_GROUPS: dict[tuple[int, ...], list[tuple[int, ...]]] = {  # by how they start, the longest first
     (4, 4): [(4, 4, 4, 4, 3), (4, 4, 4, 4), (4, 4, 4, 3), (4, 4, 4, 2)],
     (4, 6): [(4, 6, 5), (4, 6, 4)],
     (8, 8): [(8, 8)],

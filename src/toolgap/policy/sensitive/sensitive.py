@@ -16,6 +16,10 @@ from toolgap.policy.sensitive.walk import Walk
 
 T = TypeVar("T")
 
+_MAX_ROUNDS = 4
+_NEAR = 100  # characters
+_RUNS_INTO = re.compile(r"""(?<=[^\s"'(<\[:=,])|(?<=\d[ )])""")
+_RUNS_ON = re.compile(r"""[^\s"')>\],.]|[. ][\d(]""")
 _LONGER_NUMBERS = ("card", "iban", "ssn")
 
 
@@ -77,10 +81,24 @@ class Sensitive:
 
     def _rewrite(self, value: T, stand_in: Callable[[list[Finding]], str]) -> T:
         def edit(text: str, label: str) -> str:
-            found = self._labelled(text, label)
-            return replace(text, _replacements(found, stand_in)) if found else text
+            for _ in range(_MAX_ROUNDS):
+                if not (found := self._labelled(text, label)):
+                    break
+                before, text = text, replace(text, _replacements(found, stand_in))
+                if text == before or not any(self._may_bare_more(before, finding) for finding in found):
+                    break
+            return text
 
         return cast(T, edit(value, "") if isinstance(value, str) else Walk(edit).through(value))
+
+    def _may_bare_more(self, text: str, finding: Finding) -> bool:
+        """Digits that ran on from a value stand alone once it is gone, and may be a value too."""
+        kind, start, end, _ = finding
+        if not _RUNS_INTO.match(text, start) and not _RUNS_ON.match(text, end):
+            return False
+        return bool(
+            self.find(text[max(0, start - _NEAR) : start] + placeholder(kind) + text[end : end + _NEAR])
+        )
 
     def _labelled(self, text: str, label: str) -> list[Finding]:
         """Reads a value as it would stand in JSON, after its key."""
