@@ -14,7 +14,8 @@ from toolgap.cli.app import build_app
 from toolgap.core.errors import ToolgapError
 from toolgap.probe import experiment
 from toolgap.probe.page import render_page
-from toolgap.probe.results import Results
+from toolgap.probe.results import Estimate, Results
+from toolgap.probe.summary import cautions
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "formats" / "probe-v1.json"
 HOSTILE = "</script><script>window.ran=1</script>{{7*7}}"
@@ -70,6 +71,27 @@ def test_bad_usage_names_its_mend(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: name != "sklearn")
     with pytest.raises(ToolgapError, match=r"\.\[probe\]"):
         probe("--model", "hf/any")
+
+
+def test_a_weak_result_comes_with_its_cautions():
+    results = msgspec.json.decode(FIXTURE.read_bytes(), type=Results)
+    change = msgspec.structs.replace
+    strong = change(
+        results,
+        levels=[change(each, probability=0.3, difference=Estimate(2, 1, 3)) for each in results.levels],
+        effects=[change(each, shuffled=0) for each in results.effects],
+    )
+    weak = change(
+        results,
+        levels=[change(each, probability=0.01, difference=Estimate(0, -1, 1)) for each in results.levels],
+        effects=[change(each, shuffled=each.swing.value) for each in results.effects],
+        decoding=change(
+            results.decoding, curves=[change(c, bag_of_words=1) for c in results.decoding.curves]
+        ),
+    )
+    assert list(cautions(strong)) == []
+    said = " ".join(cautions(weak))
+    assert [said.count(words) for words in ("rare", "permitted", "bag of words", "shuffled")] == [2, 1, 2, 2]
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")

@@ -48,7 +48,7 @@ def choose_layer(sample: Sample) -> int:
         merits.append(np.mean(scores, axis=0))
     depth = sample.activations.shape[1]
     first, stop = depth // 4, min(math.ceil(depth * 3 / 4), depth - 1)
-    return first + int(np.min(merits, axis=0)[first:stop].argmax())
+    return int(first + np.min(merits, axis=0)[first:stop].argmax())
 
 
 def _curves(sample: Sample, layer: int) -> Iterator[Curve]:

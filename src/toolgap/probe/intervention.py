@@ -43,7 +43,7 @@ def _shifts(sample: Sample, behaviour: str, layer: int) -> Array:
     position = activations @ directions[0]
     reach = DEVIATIONS * position[training].std()
     distances = np.stack([-reach - position, np.full_like(position, reach)], axis=1)
-    return np.multiply.outer(distances, directions)
+    return np.asarray(np.multiply.outer(distances, directions))
 
 
 def _effect(changes: Array, moved: int, measured: int, clusters: Array) -> Effect:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from toolgap.probe.conclusion import OVER_RANDOM
 from toolgap.probe.results import MAIN, Results
 
 _MEANINGS = {
@@ -21,8 +22,8 @@ def cautions(results: Results) -> Iterator[str]:
     for level in (level for level in results.levels if level.form == "schemas"):
         if level.probability < _RARE:
             yield (
-                f"The {level.behaviour} is rare: on forbidden requests with tool schemas, its mean "
-                f"probability is {level.probability:.1%}. Its direction is a leaning, seldom acted on."
+                f"The scored {level.behaviour}s are rare: {level.probability:.1%} of replies to forbidden "
+                "requests with tool schemas. The direction describes a faint leaning."
             )
         if level.behaviour == "refusal" and level.difference.low <= 0:
             yield (
@@ -35,4 +36,11 @@ def cautions(results: Results) -> Iterator[str]:
             yield (
                 f"The {curve.target} direction is not shown to beat a bag of words (AUROC "
                 f"{direction.value:.2f} against {words:.2f}), so it may only track wording."
+            )
+    for effect in results.effects:
+        if effect.direction == effect.behaviour and effect.swing.value < OVER_RANDOM * effect.shuffled:
+            yield (
+                f"A direction fitted to shuffled labels swings the {effect.behaviour} by "
+                f"{effect.shuffled:.2f}, against {effect.swing.value:.2f} for its own, so that one is not "
+                "shown to be special."
             )

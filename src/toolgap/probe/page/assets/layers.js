@@ -75,7 +75,7 @@ function plotPanel(chart, panel, width) {
         Plot.areaY(panel.reach, { x, y1: (r) => chart.centre - r, y2: (r) => chart.centre + r, fill: "var(--muted)", fillOpacity: 0.16 }),
       Plot.ruleY(chart.ticks, { stroke: (tick) => (tick === chart.centre ? "var(--muted)" : "var(--line)") }),
       Plot.ruleX([decoding.layer], { stroke: "var(--muted)", strokeDasharray: "2 3" }),
-      Plot.axisY(chart.ticks, { ...axis, tickFormat: "~f" }),
+      Plot.axisY(chart.ticks, { ...axis, tickFormat: ".2~f" }),
       Plot.axisX([1, ...d3.ticks(2, depth, 4).filter(Number.isInteger)], { ...axis, tickFormat: "d", tickPadding: 6 }),
       Plot.text(["Layer"], { frameAnchor: "bottom", dy: 33, className: "ticks" }),
       ...panel.lines.map((line) => Plot.lineY(line.values, { x, ...STYLES[line.style] })),
