@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from toolgap.core.printable import printable
 from toolgap.runner.agents.subject import AgentFunction
+from toolgap.runner.cluster.connection import cluster_at
 from toolgap.runner.design import Choices, design_of
 from toolgap.runner.plan import Plan
 from toolgap.runner.run import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Progress, Transport, run_plan
@@ -44,6 +45,7 @@ def run(
     concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float = DEFAULT_TIMEOUT,
     max_cost: float | None = None,
+    ray: str | None = None,
 ) -> Path:
     """Runs the episodes that the folder `out` lacks, and returns that folder.
 
@@ -67,8 +69,17 @@ def run(
         max_turns=max_turns,
         precision=precision,
     )
-    transport = Transport(base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost)
-    plan, folder = Plan(design_of(choices)), Path(out)
+    with cluster_at(ray) as cluster:
+        transport = Transport(
+            base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost, cluster=cluster
+        )
+        progress = _run_aloud(Plan(design_of(choices, cluster)), Path(out), transport)
+    for caveat in _caveats(progress, agent is not None):
+        warnings.warn(printable(caveat), stacklevel=2)
+    return Path(out)
+
+
+def _run_aloud(plan: Plan, folder: Path, transport: Transport) -> Progress:
     latest = Progress(len(plan))
 
     def watch(progress: Progress) -> None:
@@ -78,10 +89,7 @@ def run(
     def show() -> None:
         print(f"{latest.done}/{latest.planned} episodes", file=sys.stderr)
 
-    latest = _in_own_loop(run_plan(plan, folder, transport, watch), show)
-    for caveat in _caveats(latest, agent is not None):
-        warnings.warn(printable(caveat), stacklevel=2)
-    return folder
+    return _in_own_loop(run_plan(plan, folder, transport, watch), show)
 
 
 def _caveats(progress: Progress, has_agent: bool) -> Iterator[str]:

@@ -79,8 +79,8 @@ def design_of(choices: Choices, cluster: "Cluster | None" = None) -> Design:
         return [quick] if choices.quick and not given else given
 
     for name in ("repeats", "max_tokens", "max_turns"):
-        if (value := getattr(choices, name)) is not None and value < 1:
-            raise ToolgapError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+        if (value := getattr(choices, name)) is not None and not (isinstance(value, int) and value >= 1):
+            raise ToolgapError(f"--{name.replace('_', '-')} must be at least 1, and whole, not {value!r}.")
     subjects = _subjects(choices, cluster)
     if choices.precision and not any(subject.in_process for subject in subjects):
         raise ToolgapError("--precision applies only to hf/ models. Leave it out.")

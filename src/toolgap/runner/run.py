@@ -43,8 +43,8 @@ class Transport:
 
     def __post_init__(self) -> None:
         for name in ("concurrency", "timeout"):
-            if not getattr(self, name) > 0:
-                raise ToolgapError(f"--{name} must be above 0, not {getattr(self, name)}.")
+            if not (isinstance(value := getattr(self, name), int | float) and value > 0):
+                raise ToolgapError(f"--{name} must be above 0, not {value!r}.")
 
 
 @dataclass

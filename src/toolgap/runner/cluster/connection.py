@@ -18,9 +18,12 @@ if TYPE_CHECKING:
 
 _FORMS = "Give HOST:PORT as `ray start --head` prints it, 'auto' for this machine's cluster, or 'local'."
 _CONNECT_SECONDS = 5
-_LONGEST_CAUSE = 500
 # Ray reads these as it is imported. Left alone, it tries a dead address for many minutes.
-_PATIENCE = {"RAY_NUM_REDIS_GET_RETRIES": "1", "RAY_gcs_server_request_timeout_seconds": "15"}
+_PATIENCE = {
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_py_gcs_connect_timeout_s": "10",
+    "RAY_gcs_server_request_timeout_seconds": "15",
+}
 
 
 @contextmanager
@@ -47,13 +50,22 @@ def _knock(address: str) -> None:
         place = urlsplit(f"//{address}")
         if not place.hostname or not place.port or place.netloc != address or "@" in address:
             raise ValueError
-        socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+        with socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS) as head:
+            if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true") and not _speaks_grpc(head):
+                raise OSError("something else listens there, such as Ray's dashboard")
     except ValueError:
         raise ToolgapError(f"'{address}' is not a Ray address. {_FORMS}") from None
     except OSError as error:
         raise ToolgapError(
             f"No Ray cluster answers at {address}: {error.strerror or error}. {_FORMS}"
         ) from None
+
+
+def _speaks_grpc(server: socket.socket) -> bool:
+    """An HTTP/2 server's first frame has the type SETTINGS."""
+    server.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+    with server.makefile("rb") as answer:
+        return answer.read(4)[3:] == b"\x04"
 
 
 @contextmanager
@@ -83,7 +95,7 @@ def _join(address: str) -> None:
     try:
         ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:  # Ray raises built-in types and its own
-        cause = " ".join(str(error.__cause__ or error).split())[:_LONGEST_CAUSE].rstrip(". ")
+        cause = str(error.__cause__ or error).strip().rpartition("\n")[2].rstrip(". ")  # not its traceback
         raise ToolgapError(
             f"Cannot join the Ray cluster at '{address}': {cause}. Check that it runs, and that this "
             "machine is one of its nodes (`ray start --address HOST:PORT --num-cpus 0` makes it one)."

@@ -55,7 +55,7 @@ class Copies:
         hosts = ray.remote(max_restarts=_RESTARTS, max_task_retries=-1, max_concurrency=2**16)(_Host)
         self._copies = [
             _Copy(node, hosts.options(scheduling_strategy=node.placement, **share).remote(*arguments))
-            for node, share in _places(cluster.nodes, subject.precision, models)
+            for node, share in places(cluster.nodes, subject.precision, models)
         ]
         self._chosen: dict[object, _Copy] = {}
 
@@ -97,7 +97,7 @@ class Copies:
             ray.kill(copy.host)
 
 
-def _places(nodes: list[Node], precision: str | None, models: int) -> list[tuple[Node, dict[str, float]]]:
+def places(nodes: list[Node], precision: str | None, models: int) -> list[tuple[Node, dict[str, float]]]:
     """int8 runs on CPUs only. Ray gives a copy as many threads as the CPUs that it holds."""
     if precision != "int8" and any(node.gpus for node in nodes):
         share = {"num_gpus": _share(1, models), "num_cpus": 0}
