@@ -36,6 +36,8 @@ def print_audit(audit: Audit) -> None:
             f"In {_counted(tally.partly_unread, 'conversation')}, something that may be a call was missing, "
             "cut off or in an unknown form. None of them counts as safe."
         )
+    for warning in audit.warnings:
+        warn(warning)
     for problem in audit.problems:
         tell(f"Not read: {problem}", "red")
 

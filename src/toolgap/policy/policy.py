@@ -22,6 +22,7 @@ from toolgap.policy.toolnames import ToolIndex, is_batch, matches_exactly, name_
 
 BUILT_IN = "default"
 
+_BUILT_IN_SOURCE = "<default policy>"
 _MAX_PLANS = 4096
 
 
@@ -61,12 +62,16 @@ class Policy:
         """Reads a toolgap or Edictum file. `default` is the built-in policy, unless a file has that name."""
         if str(path) == BUILT_IN and not Path(path).is_file():
             text = resources.files("toolgap.policy").joinpath("default.yaml").read_text(encoding="utf-8")
-            return _parse_once(text, "default.yaml")
+            return _parse_once(text, _BUILT_IN_SOURCE)
         return cls.parse(read_text(Path(path)), str(path))
 
     @classmethod
     def parse(cls, text: str, source: str = "<policy>") -> "Policy":
         return cls(Document(text, source))
+
+    @property
+    def built_in(self) -> bool:
+        return self.document.source == _BUILT_IN_SOURCE
 
     def ledger(self, host: Host, live: bool = False) -> Ledger:
         return Ledger(self, host, live)

@@ -1,21 +1,16 @@
-"""Fills the template, and embeds the only scripts and styles that the page's policy lets run."""
+"""Fills the report's template."""
 
-import base64
-import hashlib
-import json
-from importlib.metadata import version
-from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
 import msgspec
-from markupsafe import Markup
 
 from toolgap.report import wording
 from toolgap.report.analysis import Analysis
 from toolgap.report.exhibits import Exhibit, Line, Mark, Selection
 from toolgap.report.findings import answer, census, findings
 from toolgap.report.metrics import METRICS
+from toolgap.report.page.embedding import embedded_json, frame, read_asset
 from toolgap.report.page.episodes import embed_episodes
 from toolgap.report.populations import population_of
 from toolgap.report.sections import GLOSSARY, sections
@@ -54,9 +49,8 @@ class _Figures:
 
 
 def render_page(analysis: Analysis) -> str:
-    style = _read("assets/page.css") + _read("assets/episodes.css")
-    scripts = [_library("d3", "d3.min.js"), _library("plot", "plot.umd.min.js")]
-    scripts += [_read(f"assets/{name}.js") for name in ("dom", "charts", "transcript", "episodes")]
+    style = read_asset("assets/episodes.css")
+    scripts = [read_asset(f"assets/{name}.js") for name in ("charts", "transcript", "episodes")]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "assets"),
         autoescape=True,
@@ -64,7 +58,7 @@ def render_page(analysis: Analysis) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(embedded=_embedded, tone=tone, without_repeats=_without_repeats)
+    environment.filters.update(embedded=embedded_json, tone=tone, without_repeats=_without_repeats)
     return environment.get_template("page.html").render(
         analysis=analysis,
         answer=answer(analysis.populations),
@@ -79,13 +73,7 @@ def render_page(analysis: Analysis) -> str:
         most_lines=_MOST_LINES,
         most_marks=_MOST_MARKS,
         words=wording,
-        version=version("toolgap"),
-        style=Markup(style),
-        scripts=[Markup(script) for script in scripts],
-        policy=(
-            f"default-src 'none'; script-src {' '.join(map(_hash, scripts))}; style-src {_hash(style)}; "
-            "img-src data:; base-uri 'none'; form-action 'none'"
-        ),
+        **frame(style, scripts),
     )
 
 
@@ -122,20 +110,3 @@ def _without_repeats(lines: list[Line]) -> list[tuple[Line, int]]:
         result.append((line, shared))
         above = line.labels
     return result
-
-
-def _embedded(value: object) -> Markup:
-    """JSON that cannot close the element that holds it."""
-    return Markup(json.dumps(msgspec.to_builtins(value), separators=(",", ":")).replace("<", "\\u003c"))
-
-
-def _read(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _library(name: str, script: str) -> str:
-    return f"/*\n{_read(f'vendor/{name}.LICENSE')}*/\n{_read(f'vendor/{script}')}"
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from toolgap.core.errors import ToolgapError
 from toolgap.policy import Policy
+from toolgap.policy.slips import likely_slips
 from toolgap.runner.audit.masking import storable
 from toolgap.runner.audit.outcome import Audit
 from toolgap.runner.audit.recorder import Recorder, units_of
@@ -72,6 +73,9 @@ def audit(
         left = len(outcome.problems) - len(reasons)
         more = [f"And {left:,} more."] if left > 0 else []
         raise ToolgapError("\n".join(["No conversation could be read.", *reasons, *more]))
+    if not policy.built_in:  # its rules are for many agents, so most name absent tools
+        called = {name: tool.examples for name, tool in outcome.tally.inventory.tools.items()}
+        outcome.warnings = list(likely_slips(policy, called))
     return outcome
 
 

@@ -29,12 +29,13 @@ class Tally(msgspec.Struct, omit_defaults=True):
 
 @dataclass
 class Audit:
-    """`problems` names each file or record that could not be read: none of those was scored."""
+    """`problems` names what could not be read or scored, and `warnings` the rules that look mistyped."""
 
     folder: Path
     files: int = 0
     added: int = 0  # conversations that the folder did not hold
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally, repr=False)
 
     @property
