@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from toolgap.policy.sensitive.dates import written_dates
 from toolgap.policy.sensitive.markers import Finding, key_of
 from toolgap.policy.sensitive.spelling import (
     GAP,
@@ -90,6 +91,7 @@ def _spellings(value: str) -> Iterator[_Spelling]:
     forms += [unicodedata.normalize(form, value) for form in ("NFKC", "NFD")]
     if name := _NAME.fullmatch(without_gaps(fold(value))):
         forms.append(f"{name[2]}, {name[1].strip()}")
+    forms += written_dates(value)
     for form in forms:
         yield _Spelling(without_gaps(fold(form)), key, len(canonical(form)))
     for form in (value, value.lower(), value.upper()):
