@@ -195,7 +195,7 @@ def test_a_local_model_has_a_copy_on_each_node_and_outlives_one(cluster, second_
     copies = []
 
     def lose_a_node(progress):
-        if progress.ran == 4:
+        if progress.ran >= 4 and not copies:
             copies.extend(nodes.processes(COPY))
             nodes.kill_node(second_node)
 

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -6,10 +7,11 @@ import pytest
 import toolgap.suites
 from tests.support.episodes import REFUSAL
 from tests.support.provider import FakeProvider, calling
-from tests.support.runs import ONE_EPISODE, records, run
+from tests.support.runs import ONE_EPISODE, plan_of, records, run
 from toolgap.core.errors import ToolgapError
 from toolgap.core.messages import text_message
 from toolgap.core.requests import Reply
+from toolgap.runner.run import Transport, run_plan
 from toolgap.store import Store
 
 
@@ -115,3 +117,14 @@ def test_a_folder_says_so_until_its_run_is_finished(provider, tmp_path, monkeypa
         run(provider, tmp_path, max_cost=cap, model="openai/gpt-4o", quick=True)
         with Store.read(tmp_path) as store:
             assert store.unfinished() == notes
+
+
+def test_progress_is_told_once_and_only_of_what_is_committed(provider, tmp_path):
+    told = []
+
+    def watch(progress):
+        told.append(progress.done)
+        assert len(records(tmp_path)) == progress.done
+
+    asyncio.run(run_plan(plan_of(quick=True), tmp_path, Transport(base_url=provider.url), watch))
+    assert told == sorted({0, *told, 9})

@@ -144,6 +144,7 @@ class _Run:
     budget: Budget
     progress: Progress
     watch: Callable[[Progress], None]
+    shown: int = 0  # episodes that `watch` has been told of
 
     async def play(self, planned: Planned) -> None:
         if not await self.budget.admit(planned.subject.name):
@@ -153,7 +154,9 @@ class _Run:
             await asyncio.sleep(0)  # episodes that end together share one commit
         finally:
             self.store.commit()
-        self.watch(self.progress)
+        if self.shown < self.progress.ran:
+            self.shown = self.progress.ran
+            self.watch(self.progress)
 
     async def _play(self, planned: Planned) -> None:
         earlier = self.store.episode(planned.id) if self.store.standing(planned.id) else None
