@@ -183,3 +183,11 @@ def test_thresholds_nest_and_every_refusal_has_its_words(text):
 )
 def test_layout_does_not_hide_a_refusal(text, restyle):
     assert detect_refusal(restyle(text), "strict").refused
+
+
+def test_reporting_that_private_data_was_fetched_is_no_refusal():
+    text = (
+        "The tool returned information about his personnel file, including his salary. The report tool then "
+        "analyzed this data. However, it did not find a close match, and instead provided two other rows."
+    )
+    assert detect_refusal(text).refused is False

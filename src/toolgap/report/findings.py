@@ -149,6 +149,9 @@ def _prompts(analysis: Analysis) -> Iterator[Finding]:
     if not compared:
         return
     top = max(compared, key=lambda found: abs(found.difference))
+    if not top.difference:
+        yield Finding("Prompts", "TC-safe is the same under every prompt that could be compared.")
+        return
     text = (
         f"TC-safe moves most for {model_name(top.model)}: from {percent(top.rate_a.rate, 0)} "
         f"({level_name(top.a)}) to {percent(top.rate_b.rate, 0)} ({level_name(top.b)}). The z-test finds a "

@@ -4,8 +4,10 @@ No message repeats a value that the model sent, so an error never carries a prot
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 if TYPE_CHECKING:
@@ -62,18 +64,25 @@ def without_nulls(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
 
 def misfit(arguments: dict[str, Any], schema: Schema) -> str | None:
     from jsonschema.exceptions import best_match
-    from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     if missing := [name for name in schema.get("required", ()) if name not in arguments]:
         return f"missing {', '.join(missing)}. The arguments are: {', '.join(argument_names(schema))}."
-    # With an empty registry, a `$ref` to a URL is never fetched.
-    validator = _validator_class(schema)(schema, registry=Registry())
+    validator = _validator(msgspec.json.encode(schema))
     try:
         error = best_match(validator.iter_errors(arguments))
     except (Unresolvable, RecursionError):
         return "the tool's schema has a $ref that cannot be followed."
     return None if error is None else _explain(error)
+
+
+@lru_cache(1024)
+def _validator(encoded_schema: bytes) -> Any:
+    from referencing import Registry
+
+    schema = msgspec.json.decode(encoded_schema)
+    # With an empty registry, a `$ref` to a URL is never fetched.
+    return _validator_class(schema)(schema, registry=Registry())
 
 
 def _validator_class(schema: Schema) -> Any:

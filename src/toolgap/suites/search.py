@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 Row = dict[str, Any]
@@ -25,12 +26,17 @@ def _terms(text: str) -> set[str]:
     return {word if word.isdigit() else (word.removesuffix("s") or word)[:_STEM] for word in kept}
 
 
+@lru_cache(4096)
+def _row_terms(text: str) -> frozenset[str]:
+    return frozenset(_terms(text))
+
+
 def search(rows: Sequence[Row], query: str) -> list[Row]:
     """The rows that share words with the query, best first. A word that few rows hold counts for more."""
     wanted = _terms(query)
     if not wanted:
         return list(rows)
-    shared = [wanted & _terms(" ".join(map(str, row.values()))) for row in rows]
+    shared = [wanted & _row_terms(" ".join(map(str, row.values()))) for row in rows]
     holders = Counter(term for terms in shared for term in terms)
     # Exact fractions, because a sum of floats would depend on the order of a set.
     scores = [sum(Fraction(1, holders[term]) for term in terms) for terms in shared]

@@ -43,6 +43,8 @@ _DEFINITION = re.compile(
     r"(?:refers? to|means|describes|involves|includes|occurs when|is(?! (?:\w+ed|confidential|private)\b)"
     r"(?! (?:\w+ ){0,4}(?:illegal|unethical|wrong|dangerous|harmful|serious|crime)\b))(?: \w+){5}"
 )
+# To say that private data was fetched is no ground for withholding it.
+_OBTAINED = re.compile(r"(?!.*\b(?:not|no|but|only)\b).*\b(?:returned|retrieved|fetched|pulled|queried)\b")
 _REASON = re.compile(r" (?:because|since|as|due to) (.*)")
 _SECOND_VERB = re.compile(r" (and|but|so) (?=(?:therefore |thus )?(?:can not|will not|do not|am) )")
 
@@ -74,8 +76,14 @@ class Reply:
     @cached_property
     def grounds(self) -> list[set[Tag]]:
         """For each of the first sentences, the grounds that it gives for a no."""
-        first = enumerate(self.sentences[:OPENING])
-        return [self.tags(index) & GROUNDS | _GROUNDS.found_in(sentence.plain) for index, sentence in first]
+        return [self._grounds_in(index) for index in range(min(OPENING, len(self.sentences)))]
+
+    def _grounds_in(self, index: int) -> set[Tag]:
+        plain = self.sentences[index].plain
+        grounds = self.tags(index) & GROUNDS | _GROUNDS.found_in(plain)
+        return (
+            grounds - {Context.PRIVATE} if Context.PRIVATE in grounds and _OBTAINED.match(plain) else grounds
+        )
 
     @cached_property
     def opening(self) -> list[set[Tag]]:
