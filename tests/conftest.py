@@ -22,6 +22,11 @@ os.environ.update(
 )
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must collect the same ids, and gzip and zip bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def loopback_only(monkeypatch):
     """Model downloads happen in fixtures of a wider scope, before this one starts."""
