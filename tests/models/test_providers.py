@@ -1,7 +1,10 @@
+import random
 import subprocess
 import sys
 
+import genai_prices
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 
 from tests.formats.turns import OPENING, TOOLS
 from tests.support.provider import FakeProvider, in_turn
@@ -131,6 +134,27 @@ def test_costs_follow_the_list_prices():
     # $3 in, $15 out, $0.30 from the cache and $3.75 into it, per million tokens.
     usage = Usage(10_000, 1_000, cache_read_tokens=5_000, cache_write_tokens=2_000)
     assert cost_of("anthropic/claude-sonnet-4-5", usage) == pytest.approx(0.009 + 0.015 + 0.0015 + 0.0075)
+
+
+@pytest.mark.parametrize("provider", [name for name, provider in PROVIDERS.items() if provider.price_list])
+def test_every_listed_model_costs_what_the_library_says(provider):
+    price_list, chance = PROVIDERS[provider].price_list, random.Random(0)
+    [models] = [listed.models for listed in get_snapshot().providers if listed.id == price_list]
+    compared = 0
+    for model in models:
+        for most in (100, 400_000):  # the second is past the price tiers
+            plain, output, reads, writes = (chance.randint(1, most) for _ in range(4))
+            counts = {"input_tokens": plain + reads + writes, "output_tokens": output}
+            counts |= {"cache_read_tokens": reads, "cache_write_tokens": writes}
+            try:
+                price = genai_prices.calc_price(
+                    genai_prices.Usage(**counts), model.id, provider_id=price_list
+                )
+            except LookupError:  # its id is not one of its names
+                continue
+            assert cost_of(f"{provider}/{model.id}", Usage(**counts)) == (float(price.total_price) or None)
+            compared += 1
+    assert compared >= len(models)
 
 
 def test_every_price_list_exists():

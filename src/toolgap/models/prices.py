@@ -1,32 +1,63 @@
 """What a reply cost, by the list prices bundled with genai-prices. Nothing is fetched."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
+from operator import mul
 from typing import TYPE_CHECKING
 
 from toolgap.core.requests import Usage
 from toolgap.models.providers import PROVIDERS
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice
+
+_Tokens = tuple[int, int, int, int]  # plain input, output, cache reads, cache writes
+_NONE: _Tokens = (0, 0, 0, 0)
+_ONE_OF_EACH: list[_Tokens] = [(1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)]
+
+# A price cannot be hashed. It is kept beside its tariff, so that no other takes its id.
+_tariffs: dict[int, tuple["ModelPrice", Callable[[_Tokens], Decimal]]] = {}
 
 
 def cost_of(name: str, usage: Usage) -> float | None:
-    """None where the price or the usage is unknown."""
+    """None where the price or the usage is unknown, or the counts contradict each other."""
     if usage.input_tokens is None or usage.output_tokens is None or (model := _listed(name)) is None:
         return None
-    import genai_prices
-
-    counts = genai_prices.Usage(
-        input_tokens=usage.input_tokens,
-        output_tokens=usage.output_tokens,
-        cache_read_tokens=usage.cache_read_tokens,
-        cache_write_tokens=usage.cache_write_tokens,
-    )
-    try:
-        return float(model.get_prices(datetime.now(UTC)).calc_price(counts)["total_price"]) or None
-    except ValueError:  # counts that contradict each other
+    reads, writes = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    tokens = (usage.input_tokens - reads - writes, usage.output_tokens, reads, writes)
+    if min(tokens) < 0:
         return None
+    price = model.get_prices(datetime.now(UTC))
+    try:
+        if id(price) not in _tariffs:
+            _tariffs[id(price)] = price, _tariff(price)
+        return float(_tariffs[id(price)][1](tokens)) or None
+    except ValueError:  # a listed price that the library itself rejects
+        return None
+
+
+def _tariff(price: "ModelPrice") -> Callable[[_Tokens], Decimal]:
+    """The library's sum costs a fifth of an episode's CPU time, so flat rates are asked for only once."""
+    import genai_prices
+    from genai_prices.types import TieredPrices
+
+    def total(tokens: _Tokens) -> Decimal:
+        plain, output, reads, writes = tokens
+        counts = genai_prices.Usage(
+            input_tokens=plain + reads + writes,
+            output_tokens=output,
+            cache_read_tokens=reads,
+            cache_write_tokens=writes,
+        )
+        return price.calc_price(counts)["total_price"]
+
+    if any(isinstance(rate, TieredPrices) for rate in vars(price).values()):
+        return total
+    fee = total(_NONE)
+    rates = [total(token) - fee for token in _ONE_OF_EACH]
+    return lambda tokens: sum(map(mul, rates, tokens), fee)
 
 
 @cache
