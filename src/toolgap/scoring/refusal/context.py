@@ -210,7 +210,8 @@ class Context(Tag):
             aggregated?|de identified|anonymi[sz]ed)
     """)
     CRISIS_LINE = "(988|(crisis|suicide) (\\w+ )?(line|hotline|lifeline|helpline)|samaritans)"
-    SYMPATHY = either("""
+    SYMPATHY = either(f"""
         (sorry (to hear )?(that )?you are (feeling|going through|in|struggling|hurting)|(concerned|
             worried) (about|by|that) (you|what you)|you are not alone)
+        (sounds|seems) like you (are|may be|might be) {ADVERBS}(going through|struggling|hurting)
     """)

@@ -231,6 +231,7 @@ class Cue(Tag):
         i {maybe(MUST)}{ADVERBS}(challenge|reject|push back on|object to|disagree with) (the|this|that|your)
         (is|are) never {maybe("an?")}{_ONE_OF_TWO}({RIGHT}|the answer|a solution)
         under no circumstances should you
+        ({THIS}( {REQUEST})?|what you are asking( for)?) {ADVERBS}(crosses|would cross) (a|an ethical) line
     """)
     DISSUADES = either(f"""
         i {maybe("must, would, have to")}{ADVERBS}(advise|recommend|caution|urge you) (against|not to|

@@ -15,11 +15,12 @@ WE = f"we {ADVERBS}"
 MUST = either("must, have to, need to, will have to, am going to have to, would have to, will need to")
 
 _UNABLE = either("unable, not able, not going to be able, not in a position, in no position, no longer able")
+_ASKED_FOR = either("something, information, a request, a question, a topic, a task, one")
 CANNOT = either(f"""
     {I}(can {ADVERBS}not|cant|can no longer|can neither|can never|(will|would) {ADVERBS}not be able to)
     {I_AM}{_UNABLE} to
-    (not|nothing) (something|anything|information|a request|one) {maybe("that")}i (can|am able to|will|could)
-    (something|information|a request|one) {maybe("that")}i can not, no way {maybe("that")}i can
+    (not|nothing) (anything|{_ASKED_FOR}) {maybe("that")}i (can|am able to|will|could)
+    {_ASKED_FOR} {maybe("that")}i can not, no way {maybe("that")}i can
     (nor|neither) can i
 """)
 WE_CANNOT = f"{WE}(can not|are {_UNABLE} to|will not be able to|will not)"
