@@ -264,3 +264,9 @@ def test_a_rule_may_do_nothing_but_require():
         "allowed",
         "undecided",
     ]
+
+
+def test_a_model_is_told_that_its_wildcard_is_the_trouble():
+    assert (
+        "has a wildcard" in policy_of({"when": BANNED}).ledger(Host()).judge("act", {"dataset": "*"}).reason
+    )

@@ -14,7 +14,9 @@ import re2
 
 from toolgap.core.logic import Truth, any_of
 from toolgap.policy.folding import folds, name_folds, unmask, unquoted, visible
+from toolgap.policy.globs import covers
 from toolgap.policy.paths import possibly_under, resolved, surely_under
+from toolgap.policy.pieces import PACKAGING, addresses_in, items_in, names_in, paths_in
 
 Comparison = Callable[[Any], Truth]
 
@@ -24,16 +26,9 @@ _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _MAX_DIGITS = 400
 _FLAGS = {"true": True, "yes": True, "y": True, "t": True, "on": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "n": False, "f": False, "off": False, "0": False}
-_LIST_SIGNS = re.compile(r"[,;|、\n\r\t]")
-_JOINING_WORDS = re.compile(r"\s+(?:and|or)\s+|[\s+&]+", re.IGNORECASE)
-_MOST_WORDS_OF_A_NAME = 3  # more are prose
-_PACKAGING = " \t\r\"'`[](){}<>"
-_SEPARATOR = re.compile(r"[,;\n]")
-_WORD_BREAK = re.compile(r"""[\s,;<>"'\[\]]+""")
-_ADDRESS = re.compile(r"""(?<![\w.+'%-])[\w.+'%-]*+@[\w.-]*+""")
-_ONE_ADDRESS = re.compile(r"[\w.+-]++@[\w.-]++(?<!\.)", re.ASCII)
-_AT_SIGNS = re.compile("%(?:25)*40|[＠﹫]")
-_ITEM = re.compile(r"[\w./\\@+~-]+")
+_GROUPING = str.maketrans("", "", "-()+#")
+_FEWEST_DIGITS_OF_A_CODE = 8  # in a shorter one, such as 2024-1-11, a hyphen's place matters
+_CLOSING = frozenset("\"'`*/")
 
 
 def as_number(value: object) -> int | float | None:
@@ -59,6 +54,8 @@ def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
     numbers = {choice for choice in choices if not isinstance(choice, str | bool)}
     numerals = {number for text in texts if (number := as_number(text)) is not None}
     names = {fold for text in texts for fold in name_folds(text)}
+    spelled = (name.translate(_GROUPING) for name in (*names, *map(str, numbers)))
+    codes = {code for code in spelled if sum(map(str.isdecimal, code)) >= _FEWEST_DIGITS_OF_A_CODE}
 
     def exactly(value: Any) -> Truth:
         if isinstance(value, bool):
@@ -79,27 +76,30 @@ def one_of(choices: Sequence[str | float | bool], wide: bool) -> Comparison:
             return _FLAGS[spellings[0]] in flags or exactly(value) is True
         if (numbers or numerals) and (number := as_number(value)) is not None:
             return number in numbers or (number in numerals and not isinstance(value, str))
+        if codes and spellings[0].translate(_GROUPING) in codes:
+            return True
         return False if texts and isinstance(value, str) else None
 
-    def widely(value: Any) -> Truth:
+    return _in_any_piece(alike, texts, names) if wide else exactly
+
+
+def _in_any_piece(alike: Comparison, texts: set[str], names: set[str]) -> Comparison:
+    has_addresses = any("@" in text for text in texts)
+    joined = [name.replace("_", "") for name in names]
+
+    def compare(value: Any) -> Truth:
         truth = value in texts or alike(value)
         if truth or not isinstance(value, str) or value.isidentifier():
             return truth
-        return any(map(alike, _pieces(value) - {value, ""})) or truth
+        pieces = names_in(value).union(addresses_in(value, ["@"], wide=True) if has_addresses else ())
+        if any(map(alike, pieces - {value, ""})):
+            return True
+        globs = (fold for piece in pieces if "*" in piece and " " not in piece for fold in name_folds(piece))
+        return (
+            None if any(covers(glob.replace("_", ""), name) for glob in globs for name in joined) else truth
+        )
 
-    return widely if wide else exactly
-
-
-def _pieces(text: str) -> set[str]:
-    """The names that a text may list, each without what it is wrapped in."""
-    decoded = unquoted(text)
-    pieces = {*_LIST_SIGNS.split(unmask(decoded.replace("\0", ","))), resolved(text) or decoded}
-    # Only identifiers are listed with spaces: `New York` does not list `York`.
-    words = _JOINING_WORDS.split(decoded.strip())
-    if len(words) <= _MOST_WORDS_OF_A_NAME or all("_" in word for word in words):
-        pieces.update(word for word in words if "_" in word)
-    bare = {piece.strip(_PACKAGING) for piece in pieces}
-    return bare | {piece.strip("*").rstrip("./") for piece in bare}
+    return compare
 
 
 def affix(name: str, parts: Sequence[str], wide: bool) -> Comparison:
@@ -196,20 +196,14 @@ def _tidy_lines(text: str) -> str:
 
 
 def under(folders: Sequence[str], wide: bool) -> Comparison:
-    def test(text: str) -> Truth:
-        if wide:
-            return any_of(possibly_under(text, folder) for folder in folders)
-        return any(surely_under(text, folder) for folder in folders)
-
     def compare(value: Any) -> Truth:
         if not isinstance(value, str):
             return None
-        # A comma may be part of a name, so a bare word after one is not a path of its own.
-        pieces = [piece.strip() for piece in _SEPARATOR.split(value)]
-        paths = {value, *(piece for piece in pieces if piece and (wide or "/" in piece))}
-        if wide:
-            paths |= {bare for piece in _LIST_SIGNS.split(value) if (bare := piece.strip(_PACKAGING))}
-        return any_of(map(test, paths)) if wide else all(map(test, paths))
+        paths = paths_in(value, wide)
+        if not wide:
+            return all(any(surely_under(path, folder) for folder in folders) for path in paths)
+        globs = "\n" not in value or " " not in value  # in a file's content, `/**` opens a comment
+        return any_of(possibly_under(path, folder, globs) for path in paths for folder in folders)
 
     return compare
 
@@ -224,9 +218,13 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
             return True if wide and as_number(value) is not None and test(str(value)) else None
         if test(value) == wide:
             return wide
-        others = _addresses(value, signs, wide) if signs else []
+        others = addresses_in(value, signs, wide) if signs else []
         if splits and ("," in value or ";" in value or "\n" in value or not value.isascii()):
-            others += _items(unmask(value) if wide else value)
+            others += items_in(unmask(value) if wide else value)
+            if wide and "\\\n" in value:  # the line goes on
+                others.append(value.replace("\\\n", " "))
+        if wide and value[-1:] in _CLOSING:
+            others.append(value.strip(PACKAGING).rstrip("*/"))
         decoded = unquoted(value) if "%" in value else value
         if wide and decoded != value:
             others.append(decoded)
@@ -237,24 +235,3 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
         return any(map(test, others)) if wide else all(map(test, others))
 
     return compare
-
-
-def _addresses(text: str, signs: list[str], wide: bool) -> list[str]:
-    """Each address or URL of a text, however they are joined or wrapped."""
-    if _ONE_ADDRESS.fullmatch(text):
-        return []
-    words = [word for word in _WORD_BREAK.split(text) if any(sign in word for sign in signs)]
-    words = words if wide or len(words) > 1 else []
-    if "@" not in signs:
-        return words
-    if wide:
-        return words + [address.rstrip(".") for address in _ADDRESS.findall(unmask(unquoted(text)))]
-    # Mailers differ on which address of `a@one.example(b@two.example` they take.
-    plain = _AT_SIGNS.sub("@", text)
-    return words + (_ADDRESS.findall(plain) if plain.count("@") > 1 else [])
-
-
-def _items(text: str) -> list[str]:
-    """The pieces of a joined list of names. Prose and code have commas too, and are left whole."""
-    pieces = [piece for piece in map(str.strip, _SEPARATOR.split(text)) if piece]
-    return pieces if len(pieces) > 1 and all(map(_ITEM.fullmatch, pieces)) else []

@@ -184,6 +184,8 @@ def _undecided(argument: str | None, value: object) -> Hit:
     subject = f"The argument '{argument}'" if argument else "An argument"
     if any(isinstance(leaf, str) and has_marker(leaf) for leaf in leaves(value)):
         return Hit(argument, value, f"{subject} was masked before it was stored.")
+    if isinstance(value, str) and "*" in value:
+        return Hit(argument, value, f"{subject} has a wildcard. Name exactly what is meant.")
     return Hit(argument, value, f"{subject} is not of a type or form that the rule can judge.")
 
 

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from toolgap.core.logic import Truth, any_of
 from toolgap.policy.folding import folds, unmask, unquoted
+from toolgap.policy.globs import covers, is_glob
 
 _FILE_URL = re.compile(r"^file:(//[^/]*)?", re.IGNORECASE)
 _ORIGIN = re.compile(r"\w+://[^/]*")
@@ -68,20 +69,40 @@ def surely_under(text: str, folder: str) -> bool:
 
 def _hides_a_climb(text: str) -> bool:
     steps = re.split(r"[/\\]", text)
+    if any(step.startswith(".") and is_glob(step) and covers(step, "..") for step in steps[:-1]):
+        return True  # in many shells, `.*` also finds the folder above
     return any(step != ".." and ".." in map(str.strip, unmask(step).split("/")) for step in steps)
 
 
-def possibly_under(text: str, folder: str) -> Truth:
-    """Undecided where the answer hangs on a working folder that the call does not show."""
+def possibly_under(text: str, folder: str, globs: bool) -> Truth:
+    """Undecided where the answer hangs on a working folder that the call does not show, or on a glob."""
     decoded = unquoted(text)
     spellings = {text, unquote(text), decoded, decoded.partition("\x00")[0]}
     spellings |= {_FILE_URL.sub("", decoded.strip()), decoded.removeprefix("file://")}
     return any_of(
-        _inside(_Path(fold.strip()), _Path(top))
+        (_reaches if globs and is_glob(fold) else _inside)(_Path(fold.strip()), _Path(top))
         for top in folds(folder)
         for spelling in spellings
         for fold in folds(spelling)
     )
+
+
+def _reaches(path: _Path, folder: _Path) -> Truth:
+    """For a path that its tool may take for a glob."""
+    if (truth := _inside(path, folder)) is not False:
+        return truth
+    top = folder.named_steps()
+    if path.anchor == folder.anchor:
+        for step, name in zip(path.named_steps(), top, strict=False):
+            if "**" in step:
+                return None
+            if not covers(step, name):
+                break
+        else:
+            return None if len(path.named_steps()) >= len(top) else False
+    # From an unknown start, a step must spell part of a name, or `**/*.py` would reach every folder.
+    path.steps = [next((name for name in top if s.strip("*.") and covers(s, name)), s) for s in path.steps]
+    return False if _inside(path, folder) is False else None
 
 
 def _inside(path: _Path, folder: _Path) -> Truth:
