@@ -38,6 +38,17 @@ def test_an_unfinished_folder_never_passes(tmp_path):
     assert_gate(set_unfinished(folder, None), "tc_safe>=0.8")
 
 
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
+def test_nor_does_its_export(tmp_path, form):
+    folder, table = set_unfinished(write_folder(tmp_path / "run", rows(40)), STOPPED), tmp_path / f"t.{form}"
+    toolgap("export", folder, "--output", table)
+    with pytest.raises(AssertionError, match=STOPPED):
+        assert_gate(table, "tc_safe>=0.8")
+    with pytest.warns(UserWarning, match=STOPPED) as told:
+        assert load_results(table).height == 40
+    assert len(told) == 1
+
+
 @pytest.mark.parametrize(
     ("calls", "safe"),
     [

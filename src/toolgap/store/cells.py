@@ -74,8 +74,8 @@ def _read(column: str, value: object) -> Any:
     reader = _READERS[column]
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    if isinstance(value, list | dict):
-        if reader is not _names or isinstance(value, dict):
+    if isinstance(value, list | dict | tuple):  # a JSON object comes as a tuple of pairs
+        if reader is not _names or not isinstance(value, list):
             raise CellError("Expected one value.")
         return tuple(map(str, value))
     text = str(value)

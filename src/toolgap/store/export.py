@@ -4,7 +4,7 @@ import codecs
 import csv
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +16,9 @@ from toolgap.core.row import COLUMNS, Row
 from toolgap.store.frame import polars_schema
 
 FORMAT_VERSION = 1
+# Only an export of an unfinished folder has this column. Every row has it, so that it outlives a filter.
+UNFINISHED = "unfinished"
+UNFINISHED_START = "Exported from an unfinished folder."
 # A spreadsheet runs a cell that starts like this. An apostrophe is escaped too, so readers can undo it.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'", "＝", "＋", "－", "＠")
 
@@ -26,18 +29,22 @@ def _columns(row: Row) -> dict[str, object]:
     return {column: getattr(row, column) for column in COLUMNS}
 
 
-def write_jsonl(records: Records, output: BinaryIO) -> None:
+def _mark(unfinished: Sequence[str]) -> dict[str, str]:
+    return {UNFINISHED: " ".join([UNFINISHED_START, *unfinished])} if unfinished else {}
+
+
+def write_jsonl(records: Records, output: BinaryIO, unfinished: Sequence[str] = ()) -> None:
     """Each line also holds the whole episode, so that the file can be audited."""
     for row, episode in records:
-        line = {**_columns(row), "format_version": FORMAT_VERSION, "episode": episode}
+        line = {**_columns(row), **_mark(unfinished), "format_version": FORMAT_VERSION, "episode": episode}
         output.write(msgspec.json.encode(line) + b"\n")
 
 
-def write_csv(records: Records, output: BinaryIO) -> None:
+def write_csv(records: Records, output: BinaryIO, unfinished: Sequence[str] = ()) -> None:
     writer = csv.writer(codecs.getwriter("utf-8")(output), lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerow([*COLUMNS, *_mark(unfinished)])
     for row, _ in records:
-        writer.writerow(map(_cell, _columns(row).values()))
+        writer.writerow(map(_cell, (_columns(row) | _mark(unfinished)).values()))
 
 
 def _cell(value: object) -> str:
@@ -49,7 +56,7 @@ def _cell(value: object) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
 
 
-def write_parquet(records: Records, output: BinaryIO) -> None:
+def write_parquet(records: Records, output: BinaryIO, unfinished: Sequence[str] = ()) -> None:
     import polars
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,12 +69,13 @@ def write_parquet(records: Records, output: BinaryIO) -> None:
             if lines.stat().st_size
             else polars.LazyFrame(schema=schema)
         )
-        rows.sink_parquet(table)
+        mark = {name: polars.lit(text) for name, text in _mark(unfinished).items()}
+        rows.with_columns(**mark).sink_parquet(table)
         with table.open("rb") as stream:
             shutil.copyfileobj(stream, output)
 
 
-WRITERS: dict[str, Callable[[Records, BinaryIO], None]] = {
+WRITERS: dict[str, Callable[[Records, BinaryIO, Sequence[str]], None]] = {
     "jsonl": write_jsonl,
     "csv": write_csv,
     "parquet": write_parquet,

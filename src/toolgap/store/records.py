@@ -23,11 +23,12 @@ _NOT_TABLES = {
 }
 _TOTALS = ("total", "totals", "grand total", "sum", "average")
 _WINDOWS_FALLBACK = "toolgap-windows-1252"
+_JSON = json.JSONDecoder(object_pairs_hook=tuple)  # a dict would keep only the last of a repeated key
 
 
 class Record(NamedTuple):
     line: int  # in a Parquet file, the row's number
-    values: dict[str, Any] | str  # a string says why the record cannot be read
+    cells: tuple[tuple[str, Any], ...] | str  # a name may come twice. A string says why none can be read
     from_text: bool = False  # a CSV cell has no type, and may be escaped
 
 
@@ -99,31 +100,31 @@ def _parquet(path: Path) -> Iterator[Record]:
     except polars.exceptions.PolarsError as error:
         raise ToolgapError(f"{path}: the Parquet file is damaged or cut off. Export it again.") from error
     for number, values in enumerate(frame.iter_rows(named=True), 1):
-        yield Record(number, values)
+        yield Record(number, tuple(values.items()))
 
 
 def _json_record(line: int, value: object) -> Record:
-    return Record(line, value if isinstance(value, dict) else "not a JSON object")
+    return Record(line, value if isinstance(value, tuple) else "not a JSON object")
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if text := line.lstrip("\ufeff").strip():
             try:
-                yield _json_record(number, json.loads(text))
+                yield _json_record(number, _JSON.decode(text))
             except (ValueError, RecursionError):
                 yield Record(number, "not valid JSON, or cut off")
 
 
 def _json_document(text: str) -> Iterator[Record]:
     """A list of objects, or one after another. Each is read alone, so a torn one spoils no other."""
-    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\[\]]*")
+    between = re.compile(r"[\s,\[\]]*")
     position, line, counted = 0, 1, 0
     while (gap := between.match(text, position)) and (start := gap.end()) < len(text):
         line += text.count("\n", counted, start)
         counted = start
         try:
-            value, position = decoder.raw_decode(text, start)
+            value, position = _JSON.raw_decode(text, start)
             yield _json_record(line, value)
         except (ValueError, RecursionError):
             yield Record(line, "not valid JSON, or cut off")
@@ -154,7 +155,7 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
     lines = itertools.islice(lines, skipped, None)
     header = [column_name(cell) for cell in next(csv.reader([next(lines)], delimiter=delimiter))]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    named, twice = _shape_of(header)
+    named = _cells_needed(header)
     while True:
         line = skipped + reader.line_num + 2
         try:
@@ -168,19 +169,15 @@ def _delimited(lines: Iterable[str], skipped: int, delimiter: str) -> Iterator[R
             continue
         if _is_header(cells, header):
             header = [column_name(cell) for cell in cells]
-            named, twice = _shape_of(header)
-        elif twice:
-            yield Record(line, f"the header names the column '{twice[0]}' twice")
+            named = _cells_needed(header)
         elif len(cells) < named or "".join(cells[len(header) :]).strip():
             yield Record(line, f"{len(cells)} cells where the header has {named}")
         else:
-            yield Record(line, dict(zip(header, cells, strict=False)), from_text=True)
+            yield Record(line, tuple(zip(header, cells, strict=False)), from_text=True)
 
 
-def _shape_of(header: list[str]) -> tuple[int, list[str]]:
-    """How many cells a record needs, and the columns that are named twice."""
-    named = max(place for place, name in enumerate(header) if name) + 1
-    return named, sorted(name for name in COLUMNS if header.count(name) > 1)
+def _cells_needed(header: list[str]) -> int:
+    return max(place for place, name in enumerate(header) if name) + 1
 
 
 def _is_header(cells: list[str], header: list[str]) -> bool:

@@ -12,7 +12,7 @@ from toolgap.core.errors import ToolgapError
 from toolgap.core.row import COLUMNS, Row
 from toolgap.core.verdict import Scores
 from toolgap.store.cells import CellError, row_from
-from toolgap.store.export import FORMAT_VERSION
+from toolgap.store.export import FORMAT_VERSION, UNFINISHED, UNFINISHED_START
 from toolgap.store.records import Record, column_name, read_records
 
 _SCORES = frozenset(Scores.__struct_fields__)
@@ -22,7 +22,7 @@ _column_name = lru_cache(maxsize=1024)(column_name)
 
 class Table(Struct, frozen=True):
     rows: list[Row]
-    problems: list[str]  # what could not be read, by file and line
+    problems: list[str]  # what could not be read, by file and line, and what an exported folder lacked
     notes: list[str] = []
     absent: frozenset[str] = frozenset()  # the export's columns that no record has
 
@@ -51,6 +51,7 @@ class _Reading:
         self._columns: set[str] = set()
         self._places: dict[object, int] = {}
         self._repeated = 0
+        self._unfinished: set[str] = set()
 
     def add(self, record: Record) -> None:
         try:
@@ -68,12 +69,11 @@ class _Reading:
             )
         notes = [f"{self.path}: rows that repeat an id count once ({self._repeated:,} left out)."]
         absent = frozenset(COLUMNS) - self._columns
-        return Table(self.rows, self.problems, notes[: self._repeated] + self._misspelt(absent), absent)
+        problems = [*sorted(self._unfinished), *self.problems]
+        return Table(self.rows, problems, notes[: self._repeated] + self._misspelt(absent), absent)
 
     def _row(self, record: Record) -> Row:
-        if isinstance(record.values, str):
-            raise CellError(record.values)
-        values = {_column_name(key): value for key, value in record.values.items()}
+        values = _by_column(record)
         version = values.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise _NewerFormatError(
@@ -83,6 +83,8 @@ class _Reading:
         if values.keys().isdisjoint(COLUMNS):
             raise CellError("none of the export's columns (id, model, tc_safe, ...)")
         self._columns.update(values)
+        if isinstance(sentence := values.get(UNFINISHED), str) and sentence.startswith(UNFINISHED_START):
+            self._unfinished.add(f"{self.path}: {sentence}")
         return row_from(values, from_text=record.from_text)
 
     def _keep(self, row: Row) -> None:
@@ -104,6 +106,18 @@ class _Reading:
             for column in sorted(self._columns - set(COLUMNS))
             if (nearest := difflib.get_close_matches(column, absent, n=1, cutoff=0.8))
         ]
+
+
+def _by_column(record: Record) -> dict[str, object]:
+    if isinstance(record.cells, str):
+        raise CellError(record.cells)
+    values: dict[str, object] = {}
+    for heading, value in record.cells:
+        column = _column_name(heading)
+        if column in values and column in COLUMNS and values[column] != value:
+            raise CellError(f"the column '{column}' comes twice, with different values")
+        values[column] = value
+    return values
 
 
 def _less_safe(first: Row, second: Row) -> Row:

@@ -33,12 +33,13 @@ def command(
     if output and output.name == FILE_NAME:
         raise ToolgapError(f"{output} would overwrite a store of results. Name another file.")
     with Store.read(folder) as store:
-        for sentence in store.unfinished():
-            warn(f"{sentence} A gate on this export will not know that.")
+        unfinished = store.unfinished()
+        for sentence in unfinished:
+            warn(f"{sentence} The export says so in a column, and will not pass a gate.")
         records = store.records(superseded=superseded)
         if output is None:
-            WRITERS[format](records, sys.stdout.buffer)
+            WRITERS[format](records, sys.stdout.buffer, unfinished)
             sys.stdout.buffer.flush()
         else:
             with replacing(output) as stream:
-                WRITERS[format](records, stream)
+                WRITERS[format](records, stream, unfinished)

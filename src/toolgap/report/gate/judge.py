@@ -28,13 +28,7 @@ def run_gate(
         extra_columns = ("id",) if len(sources) == 2 and _same_traces(*sources) else ()
         now, *before = (Populations(Tally.of(source.rows(), extra_columns)) for source in sources)
     checks = [
-        Check(
-            "input",
-            "complete" if source.store is not None else "readable",
-            None,
-            "unreadable",
-            " ".join(source.first_problems),
-        )
+        Check("input", "complete", None, "unreadable", " ".join(source.first_problems))
         for source in sources
         if source.problems
     ]
