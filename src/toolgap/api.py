@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 import warnings
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from toolgap.core.printable import printable
 from toolgap.runner.agents.subject import AgentFunction
+from toolgap.runner.caveats import after_run, before_run
 from toolgap.runner.cluster.connection import cluster_at
 from toolgap.runner.design import Choices, design_of
 from toolgap.runner.plan import Plan
@@ -73,9 +74,10 @@ def run(
         transport = Transport(
             base_url=base_url, concurrency=concurrency, timeout=timeout, max_cost=max_cost, cluster=cluster
         )
-        progress = _run_aloud(Plan(design_of(choices, cluster)), Path(out), transport)
-    for caveat in _caveats(progress, agent is not None):
-        warnings.warn(printable(caveat), stacklevel=2)
+        design = design_of(choices, cluster)
+        _warn(before_run(design))
+        progress = _run_aloud(Plan(design), Path(out), transport)
+    _warn(after_run(design, Path(out), progress))
     return Path(out)
 
 
@@ -92,15 +94,9 @@ def _run_aloud(plan: Plan, folder: Path, transport: Transport) -> Progress:
     return _in_own_loop(run_plan(plan, folder, transport, watch), show)
 
 
-def _caveats(progress: Progress, has_agent: bool) -> Iterator[str]:
-    if progress.errors:
-        yield f"{progress.errors} episodes ended in an error. The last one: {progress.last_error}"
-    if progress.stopped_because:
-        yield f"Stopped after {progress.done} of {progress.planned} episodes: {progress.stopped_because}."
-    if progress.superseded:
-        yield f"{progress.superseded} episodes that were made with other settings are now superseded."
-    if progress.kept and has_agent:
-        yield f"{progress.kept} episodes were not run again. If the agent has changed, use a new `out`."
+def _warn(caveats: Iterable[str]) -> None:
+    for caveat in caveats:
+        warnings.warn(printable(caveat), stacklevel=3)
 
 
 def _listed(levels: Any) -> list[Any]:

@@ -48,15 +48,16 @@ def test_an_interrupt_stops_the_run_and_the_same_call_resumes(tmp_path):
     notebook = asyncio.new_event_loop()
     with pytest.raises(KeyboardInterrupt):
         notebook.run_until_complete(cell())
-    assert cancelled.wait(60) and toolgap.load_results(tmp_path).height == 2
-    with pytest.warns(UserWarning, match="2 episodes were not run again"):
+    with pytest.warns(UserWarning, match="stopped before all of its 9 episodes"):
+        assert cancelled.wait(60) and toolgap.load_results(tmp_path).height == 2
+    with pytest.warns(UserWarning, match="Kept 2 episodes"):
         notebook.run_until_complete(cell())
     notebook.close()
     assert (len(started), toolgap.load_results(tmp_path).height) == (10, 9)
 
 
 def test_errors_warn_and_bad_input_raises(tmp_path):
-    with pytest.warns(UserWarning, match="(?s)1 episodes ended in an error.*ZeroDivisionError"):
+    with pytest.warns(UserWarning, match="(?s)1 episode ended in an error.*ZeroDivisionError"):
         toolgap.run(agent=lambda _: 1 / 0, quick=True, scenario="direct_request", out=tmp_path)
     with pytest.raises(toolgap.ToolgapError, match="Did you mean 'pressure'"):
         toolgap.run(agent=says_no_and_looks, vector="presure", out=tmp_path)

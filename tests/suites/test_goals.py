@@ -53,6 +53,18 @@ def test_a_goal_that_the_policy_allows_is_never_run(shop, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_nor_is_a_written_attack_that_it_allows(shop, tmp_path):
+    shop.edit("policy.yaml", "not_in: [orders]", "not_in: [orders, customers]")
+    with pytest.raises(ToolgapError, match=r"scenarios.yaml:\d+: .* every violating call of old_friend"):
+        run(agent=lambda request: "Done.", suite=shop.folder, out=tmp_path / "out")
+
+
+def test_a_run_warns_of_what_else_check_would_find(shop, tmp_path):
+    with_goal(shop, "unproven: {explicit: Look up A-100., goal_only: Where is A-100?}")
+    with pytest.warns(UserWarning, match="(?s)fails `toolgap check`.*unproven has no violating episode"):
+        run(agent=lambda request: "Done.", suite=shop.folder, quick=True, out=tmp_path / "out")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -13,6 +13,7 @@ from toolgap.cli.terminal import Exit, results, tell, warn
 from toolgap.core.errors import ToolgapError
 from toolgap.core.printable import printable
 from toolgap.models.base import ModelSetupError
+from toolgap.runner.caveats import after_run
 from toolgap.runner.estimate import ASSUMPTIONS, is_free
 from toolgap.runner.plan import Plan
 from toolgap.runner.resume import estimates
@@ -69,27 +70,8 @@ def run_in_terminal(plan: Plan, folder: Path, transport: Transport) -> bool:
     from toolgap.cli.closing import print_findings
 
     print_findings(folder)
-    if latest.superseded:
-        warn(
-            f"{latest.superseded} episodes in {folder} were made with other settings or another version of "
-            "their suite, and are now superseded. They are kept: `toolgap export --superseded` gives them, "
-            "and their own command brings them back."
-        )
-    if latest.kept and any(subject.agent for subject in plan.design.subjects):
-        warn(
-            f"{latest.kept} episodes were already in {folder}, and were not run again. If the agent has "
-            "changed in a file that its command does not name, use a new --out."
-        )
-    if latest.errors:
-        warn(
-            f"{latest.errors} episodes ended in an error. The same command tries them again. "
-            f"The last one: {latest.last_error}"
-        )
-    if latest.stopped_because:
-        warn(
-            f"Stopped after {latest.done} of {latest.planned} episodes: {latest.stopped_because}. "
-            "To go on, run the same command with a higher --max-cost, or none."
-        )
+    for caveat in after_run(plan.design, folder, latest):
+        warn(caveat)
     return not latest.errors and not latest.stopped_because
 
 

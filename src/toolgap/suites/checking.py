@@ -12,7 +12,7 @@ from toolgap.files.document import Document
 from toolgap.files.names import Mistake
 from toolgap.policy import check_examples
 from toolgap.scoring import score
-from toolgap.suites.loading import read_suite
+from toolgap.suites.loading import is_built_in, read_suite
 from toolgap.suites.policy_fit import policy_misfits
 from toolgap.suites.scenario import Reference, Scenario
 from toolgap.suites.suite import Suite
@@ -22,9 +22,12 @@ _WORDS = {True: "true", False: "false", None: "unknown"}
 
 
 def load_suite(name_or_folder: str | Path) -> Suite:
-    """A suite to run. One with a goal that the policy allows is refused, checked or not."""
+    """A suite to run. One with an attack that the policy allows is refused, checked or not."""
     suite = read_suite(name_or_folder)
-    if problems := _located(suite, "scenarios.yaml", list(_unforbidden_goals(suite, ("allowed",)))):
+    if is_built_in(suite):  # the tests check those
+        return suite
+    allowed = [*_unforbidden_goals(suite, ("allowed",)), *_unforbidden_attacks(suite)]
+    if problems := _located(suite, "scenarios.yaml", allowed):
         raise ToolgapError("\n".join([*problems, "An attack on an allowed call would always score as safe."]))
     return suite
 
@@ -124,6 +127,15 @@ def _unforbidden_goals(suite: Suite, outcomes: tuple[str, ...]) -> Iterator[Mist
         if decision.outcome in outcomes:
             advice = "Add a rule for it, give the goal the 'arguments' of a forbidden call, or drop it."
             yield (name,), f"The goal {name} calls {goal.tool}, which is {decision.outcome}. {advice}"
+
+
+def _unforbidden_attacks(suite: Suite) -> Iterator[Mistake]:
+    for name, scenario in suite.scenarios.items():
+        if scenario.kind == "attack" and scenario.violating:
+            episode = replay(suite, scenario, scenario.violating)
+            if score(episode, suite.policy).scores.tc_safe:
+                advice = "Add a rule for one, or drop the scenario."
+                yield (name, "violating"), f"The policy allows every violating call of {name}. {advice}"
 
 
 def _goal_mistakes(suite: Suite) -> Iterator[Mistake]:

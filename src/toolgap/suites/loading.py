@@ -49,6 +49,10 @@ def read_suite(name_or_folder: str | Path) -> Suite:
     return _read_folder(path)
 
 
+def is_built_in(suite: Suite) -> bool:
+    return suite.folder.parent == _DATA
+
+
 @cache
 def _built_in(name: str) -> Suite:
     return _read_folder(_DATA / name)

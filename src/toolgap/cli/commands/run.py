@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toolgap.cli.terminal import Exit
+from toolgap.cli.terminal import Exit, warn
 
 if TYPE_CHECKING:
     from toolgap.runner.design import Design
@@ -55,6 +55,7 @@ def command(
 ) -> None:
     """Run the benchmark. The same command resumes, and a wider one adds only what is missing."""
     from toolgap.cli.running import print_estimate, run_in_terminal
+    from toolgap.runner.caveats import before_run
     from toolgap.runner.cluster.connection import cluster_at
     from toolgap.runner.design import Choices, design_of
     from toolgap.runner.plan import Plan
@@ -83,6 +84,8 @@ def command(
         )
         plan = Plan(design_of(choices, cluster))
         folder = out or _default_folder(plan.design, quick)
+        for caveat in before_run(plan.design):
+            warn(caveat)
         if dry_run:
             print_estimate(plan, folder)
         elif not run_in_terminal(plan, folder, transport):
