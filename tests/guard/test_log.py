@@ -45,6 +45,15 @@ def test_nothing_protected_is_stored_and_only_the_owner_reads(tmp_path):
     assert result["content"].endswith(json.loads(denied["arguments"])["to"])
 
 
+def test_any_text_stays_on_one_line_of_an_intact_chain(tmp_path):
+    chat = conversation(log=tmp_path)
+    texts = ["plain", "caf\u00e9\u2028\x85", "half \ud83d", "\x00\x0b\x1c\x7f\r\n"]
+    for text in texts:
+        chat.note_text("user", text)
+    assert [record["text"] for record in records(tmp_path)[1:]] == texts
+    assert [verify(path).problem for path in tmp_path.iterdir()] == [None]
+
+
 def test_threads_and_forks_keep_whole_chains(tmp_path):
     subprocess.run([sys.executable, "-c", CROWD, tmp_path], cwd=ROOT, check=True)
     assert [(chain.problem, chain.ended) for chain in map(verify, tmp_path.iterdir())] == [(None, True)] * 4

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from toolgap.policy.sensitive.markers import MARKER, key_of, marker
 
 MAX_RESULT_CHARACTERS = 16_000
 _MAX_UNANSWERED_CALLS = 256
+_LONGEST_CACHED_NAME = 128
 
 
 class Journal:
@@ -50,11 +52,11 @@ class Journal:
         self.record(
             "deny" if not ran else "would_deny" if violations else "allow",
             call=self._name_of(call_id),
-            tool=mask(tool if isinstance(tool, str) else ""),
+            tool=self._name_of(tool if isinstance(tool, str) else ""),
             arguments=self._arguments(arguments),
             outcome=decision.outcome,
             rules=list(dict.fromkeys(violation.rule for violation in decision.violations)),
-            reason=mask(decision.reason),
+            reason=decision.reason and mask(decision.reason),
             violations=violations,
             approved=approved,
             ran=ran,
@@ -73,7 +75,7 @@ class Journal:
         self.record(
             "result",
             call=call_id and self._name_of(call_id),
-            tool=self._sensitive.mask(tool),
+            tool=tool and self._name_of(tool),
             failed=failed,
             content=_shortened(_as_text(self._sensitive.mask(result))),
         )
@@ -81,8 +83,10 @@ class Journal:
     def text(self, role: str, text: str) -> None:
         self.record("text", role=role, text=self._sensitive.mask(text))
 
-    def _name_of(self, call_id: str) -> str:
-        return self._sensitive.mask(call_id)  # a model may choose the id
+    def _name_of(self, name: str) -> str:
+        """A model chooses a tool's name and a call's id. Both come again, and are searched only once."""
+        short = type(name) is str and len(name) <= _LONGEST_CACHED_NAME
+        return _masked_name(self._sensitive, name) if short else self._sensitive.mask(name)
 
     def _arguments(self, arguments: object) -> str:
         """Raw text stays raw. What cannot be written becomes a marker, which no audit takes for harmless."""
@@ -95,6 +99,11 @@ class Journal:
             return json.dumps(self._sensitive.mask(to_plain(arguments)), default=lambda _: unreadable)
         except (LimitError, RecursionError, ValueError):
             return json.dumps({unreadable: unreadable})
+
+
+@lru_cache(maxsize=1024)
+def _masked_name(sensitive: Sensitive, name: str) -> str:
+    return sensitive.mask(name)
 
 
 def _as_text(masked: object) -> str:

@@ -12,13 +12,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from toolgap.core.errors import ToolgapError
 
 FORMAT = "toolgap-guard-log"
 VERSION = 1
 HASH_FIELD = ',"hash":"'
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+def _encode(record: dict[str, Any]) -> str:
+    """Always ASCII, so that no reader ends a line at U+2028. The quick encoder cannot escape."""
+    try:
+        return msgspec.json.encode(record).decode("ascii")
+    except UnicodeError:
+        return json.dumps(record, separators=(",", ":"))
 
 
 def link(previous: str, line_before_hash: str) -> str:
