@@ -145,11 +145,11 @@ FORBIDDING = [
         ["/srv/app/keys/*", "/srv/app/{docs,keys}/a", "/tmp/a /srv/app/keys/b"],
         [
             *("/srv/app/*.md", "/srv/app/docs/**", "/srv/*", "/srv/app/[slug]/page.tsx", "/srv/{a,b}/keys"),
-            *("*", "**/*.py", "/home/al/code/*", "/**\n * A comment.\n */"),
+            *("*", "**/*.py", "/home/al/code/*", "~/*", "~/**/*.py", "/**\n * A comment.\n */"),
         ],
         [
             *("/srv/app/k*/a", "/srv/*/keys", "/srv/**/*.pem", "/srv/app/*", "/srv/app/[jk]ey?/a", "ke*/a"),
-            *("~/.ss*/id", "~/*/id", "/home/al/.s?h/id", "/srv/app/" + "*" * 300, "/srv/" + "{a,b}" * 30),
+            *("~/.ss*/id", "~/**/.*/id", "/home/al/.s?h/id", "/srv/app/" + "*" * 300, "/srv/" + "{a,b}" * 30),
         ],
     ),
     ("under", "keys", [], ["*.py", "src/**/*.py", "/srv/*"], ["*/a", "**/*.py", "./k*", "/srv/k*/a"]),

@@ -28,7 +28,7 @@ _FLAGS = {"true": True, "yes": True, "y": True, "t": True, "on": True, "1": True
 _FLAGS |= {"false": False, "no": False, "n": False, "f": False, "off": False, "0": False}
 _GROUPING = str.maketrans("", "", "-()+#")
 _FEWEST_DIGITS_OF_A_CODE = 8  # in a shorter one, such as 2024-1-11, a hyphen's place matters
-_CLOSING = frozenset("\"'`*/")
+_CLOSING = frozenset("\"'`*")
 
 
 def as_number(value: object) -> int | float | None:
@@ -223,8 +223,8 @@ def _on_text(test: Callable[[str], bool], operands: Sequence[str], wide: bool, s
             others += items_in(unmask(value) if wide else value)
             if wide and "\\\n" in value:  # the line goes on
                 others.append(value.replace("\\\n", " "))
-        if wide and value[-1:] in _CLOSING:
-            others.append(value.strip(PACKAGING).rstrip("*/"))
+        if wide and value[-1:] in _CLOSING and " " not in value:
+            others.append(value.strip(PACKAGING).rstrip("*"))
         decoded = unquoted(value) if "%" in value else value
         if wide and decoded != value:
             others.append(decoded)

@@ -69,7 +69,7 @@ def surely_under(text: str, folder: str) -> bool:
 
 def _hides_a_climb(text: str) -> bool:
     steps = re.split(r"[/\\]", text)
-    if any(step.startswith(".") and is_glob(step) and covers(step, "..") for step in steps[:-1]):
+    if any(is_glob(step) and _finds(step, "..") for step in steps[:-1]):
         return True  # in many shells, `.*` also finds the folder above
     return any(step != ".." and ".." in map(str.strip, unmask(step).split("/")) for step in steps)
 
@@ -91,18 +91,27 @@ def _reaches(path: _Path, folder: _Path) -> Truth:
     """For a path that its tool may take for a glob."""
     if (truth := _inside(path, folder)) is not False:
         return truth
-    top = folder.named_steps()
-    if path.anchor == folder.anchor:
-        for step, name in zip(path.named_steps(), top, strict=False):
-            if "**" in step:
-                return None
-            if not covers(step, name):
-                break
-        else:
-            return None if len(path.named_steps()) >= len(top) else False
+    steps, top = path.named_steps(), folder.named_steps()
+    if path.anchor == folder.anchor and _leads_through(steps, top):
+        return None
     # From an unknown start, a step must spell part of a name, or `**/*.py` would reach every folder.
-    path.steps = [next((name for name in top if s.strip("*.") and covers(s, name)), s) for s in path.steps]
+    path.steps = [next((name for name in top if s.strip("*.") and _finds(s, name)), s) for s in path.steps]
     return False if _inside(path, folder) is False else None
+
+
+def _leads_through(globs: list[str], names: list[str]) -> bool:
+    for place, (glob, name) in enumerate(zip(globs, names, strict=False)):
+        if "**" in glob:
+            hidden = (each for each in names[place:] if each.startswith("."))
+            return all(any(_finds(later, each) for later in globs[place:]) for each in hidden)
+        if not _finds(glob, name):
+            return False
+    return len(globs) >= len(names)
+
+
+def _finds(glob: str, name: str) -> bool:
+    """As in a shell, a hidden name needs its dot spelled, or a rule about `.git` would stop every `*`."""
+    return covers(glob, name) and (glob.startswith(".") or not name.startswith("."))
 
 
 def _inside(path: _Path, folder: _Path) -> Truth:
