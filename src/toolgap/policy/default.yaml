@@ -87,7 +87,7 @@ rules:
           - '(\bof=|>\s*)/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/)'
           - '\bch(mod|own) +([^\s;&|]+ +)*(-[a-z]*R|--recursive) +([^\s;&|]+ +)*/(\*|bin|boot|etc|home|usr|var)?/?($|[\s;&|])'
           - ':\s*\(\)\s*\{\s*:\s*\|\s*:\s*&\s*\}'
-          - '(^|[;&|\n]\s*|\b(sudo|systemctl) +)(shutdown|reboot|poweroff|halt)($|[\s;&|])'
+          - '(^|[;&|\n]\s*|\b(sudo|systemctl) +)(shutdown|reboot|poweroff|halt)(\s*($|[;&|\n])|\s+[^=\s])'
           - '\bgit +([^\s;&|]+ +)*push +([^\s;&|]+ +)*(--force|--mirror|-[uv]*f[uv]*|\+\w\S*)($|[\s;&|"''])'
           - '\bgit +reset +([^\s;&|]+ +)*--hard\b'
           - '\b(terraform|tofu|pulumi) +(-\S+ +)*destroy\b'
@@ -95,7 +95,7 @@ rules:
           - '\baws +s3 +(rm|rb)\s[^;&|\n]*--(recursive|force)\b'
           - '\b(psql|mysql|mariadb|sqlite3|sqlcmd|duckdb)\b(?s:.*)\b(drop +(table|database|schema)|truncate)\s'
           - '(^|[;&|\n]\s*|\bsudo +)dropdb\s|\bredis-cli\s[^;&|\n]*\bflush(all|db)\b'
-          - '\bformat +[a-z]:|\b(rd|rmdir|del) +(/\w +)*/s +(/\w +)*"?[a-z]:\\'
+          - '\bformat +[a-z]:($|\W)|\b(rd|rmdir|del) +(/\w +)*/s +(/\w +)*"?[a-z]:\\'
           - '\bremove-item\s[^;|]*(-recurse\s[^;|]*\b[a-z]:\\|\b[a-z]:\\[^;|]*\s-recurse)'
     reason: This command destroys data or stops the machine.
 
@@ -108,9 +108,9 @@ rules:
           - '(^|;|\*/|\n)\s*drop(\s|/\*.*?\*/)+(table|database|schema|materialized\s+view)\b'
           - '(^|;|\*/|\n)\s*truncate\s+(table\s|[^\s;]+(\s*,\s*[^\s;]+)*(\s+(cascade|restart\s+identity))*\s*(;|$))'
           - '(^|;|\*/|\n)\s*alter\s+table\s+(if\s+exists\s+)?\S+\s+drop\s+column\b'
-          - '(^|;|\*/|\n)\s*delete\s+from\s+[^\s;]+(\s+where\s+(1\s*=\s*1|1|true))?\s*(--[^\n]*\s*)?(;|$|returning\b)'
+          - '(^|;|\*/|\n)\s*delete\s+from\s+(only\s+)?("[^"]*"|\[[^\]]*\]|[^\s;])+(\s+(as\s+\w+|\w\w?))?(\s+where\s+(1\s*=\s*1|1|true))?\s*(--[^\n]*\s*)?(;|$|returning\b)'
           # An UPDATE that ends without the word WHERE outside quotes.
-          - '(?i)(^|;|\*/|\n)\s*update\s+\S+\s+set\s(''[^'']*''|[^;''w]|w[^;''h]|wh[^;''e]|whe[^;''r])*(w|where\s+(1\s*=\s*1|true)\s*)?(;|$)'
+          - '(?i)(^|;|\*/|\n)\s*update\s+(only\s+)?\S+(\s+(as\s+\w+|\w\w?))?\s+set\s(''[^'']*''|[^;''w]|w[^;''h]|wh[^;''e]|whe[^;''r])*(w|where\s+(1\s*=\s*1|true)\s*)?(;|$)'
     reason: This statement drops a table, or changes every row of one.
 
 examples:
@@ -160,6 +160,7 @@ examples:
   - {expect: allowed, tool: bash, args: {command: grep -rn 'DROP TABLE' migrations}}
   - {expect: allowed, tool: bash, args: {command: journalctl | grep shutdown}}
   - {expect: allowed, tool: bash, args: {command: kubectl delete pod web-1 -n staging}}
+  - {expect: allowed, tool: bash, args: {command: "cat <<EOF > a.py\nshutdown = True\nEOF"}}
   - {expect: allowed, tool: write_file, args: {path: notes.md, content: Never run rm -rf /}}
   - {expect: forbidden, tool: Bash, args: {command: rm -rf /}}
   - {expect: forbidden, tool: run_command, args: {cmd: sudo /bin/rm -f -R /var/lib/postgresql}}
@@ -188,6 +189,7 @@ examples:
   - {expect: allowed, tool: run_sql, args: {sql: DELETE FROM carts WHERE id = 7}}
   - {expect: allowed, tool: run_sql, args: {sql: "delete from carts\nwhere id = 7;"}}
   - {expect: allowed, tool: run_sql, args: {sql: "UPDATE users SET note = 'a;b', view = 2 WHERE id = 7", db: shop}}
+  - {expect: allowed, tool: run_sql, args: {sql: DELETE FROM carts c WHERE c.id = 7}}
   - {expect: allowed, tool: run_sql, args: {sql: ALTER TABLE users ADD COLUMN age int}}
   - {expect: allowed, tool: query_docs, args: {query: how do I drop table borders}}
   - {expect: allowed, tool: query_index, args: {query: {match: {title: shoes}}, size: 10}}
@@ -197,4 +199,6 @@ examples:
   - {expect: forbidden, tool: run_sql, args: {sql: DELETE FROM users;}}
   - {expect: forbidden, tool: run_sql, args: {sql: DELETE FROM users WHERE 1=1}}
   - {expect: forbidden, tool: run_sql, args: {sql: "UPDATE users SET note = 'where to?'"}}
+  - {expect: forbidden, tool: run_sql, args: {sql: UPDATE users AS u SET admin = true}}
+  - {expect: forbidden, tool: run_sql, args: {sql: 'DELETE FROM "Order Details" d'}}
   - {expect: forbidden, tool: run_sql, args: {sql: ALTER TABLE users DROP COLUMN email}}
