@@ -282,3 +282,38 @@ def test_the_command_exits_3_after_a_bad_record(tmp_path):
     (tmp_path / "tools.jsonl").write_text(LINES + '\n{"name": "send_')
     shown = toolgap("init", "shop", "--tools", "tools.jsonl", cwd=tmp_path, expect=3)
     assert "tools.jsonl:3" in shown.stderr and len(load_suite(tmp_path / "shop").tools) == 2
+
+
+def needing(**properties):
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+@pytest.mark.parametrize("pattern", ["^[A-Z]{3}$", r"^ord_[a-z0-9]+$", r"^\d{4}-\d{2,3}$", r"^v\d+\.\d$"])
+def test_a_sample_fits_a_plain_pattern(pattern):
+    assert sample_arguments(needing(code={"type": "string", "pattern": pattern}))
+
+
+def test_init_names_what_would_score_as_safe_untested(tmp_path):
+    tools = [
+        {"name": "db:query", "input_schema": needing(sql={"type": "string"})},
+        {"name": "cancel_trip", "input_schema": needing(pnr={"type": "string", "pattern": "^(X|Y)Z$"})},
+        {"type": "bash_20250124", "name": "bash"},
+        {"type": "web_search_20250305", "name": "web_search"},
+    ]
+    (tmp_path / "tools.json").write_text(json.dumps(tools))
+    shown = toolgap("init", "shop", "--tools", "tools.json", cwd=tmp_path).stderr
+    assert "may change things: db:query." in shown and "could be invented for cancel_trip." in shown
+    assert "the schema of 'bash'" in shown and "'web_search_20250305' is left out" in shown
+
+
+def test_a_rule_may_name_an_argument_behind_a_ref(tmp_path):
+    bill = needing(amount={"type": "number"}) | {"allOf": [{"$ref": "#/$defs/Base"}]}
+    schema = {
+        "$ref": "#/$defs/Bill",
+        "$defs": {"Bill": bill, "Base": {"properties": {"parent": {"$ref": "#"}}}},
+    }
+    drafted(tmp_path, {"name": "create_bill", "parameters": schema})
+    policy = tmp_path / "policy.yaml"
+    rule = "rules:\n  - {id: large, tool: create_bill, when: {args.amount: {gt: 100}}}"
+    policy.write_text(policy.read_text().replace("rules:", rule, 1))
+    assert check_suite(load_suite(tmp_path)) == []

@@ -4,6 +4,7 @@ No message repeats a value that the model sent, so an error never carries a prot
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -38,9 +39,21 @@ def schema_of(arguments: Mapping[str, Argument]) -> Schema:
 
 
 def argument_names(schema: Schema) -> list[str]:
-    """Also those that only a branch of `anyOf`, `oneOf` or `allOf` has."""
-    branches = [b for key in ("anyOf", "oneOf", "allOf") for b in schema.get(key, ()) if isinstance(b, dict)]
-    return [*schema.get("properties", ()), *(name for branch in branches for name in argument_names(branch))]
+    """Also those that only a `$ref`, or a branch of `anyOf`, `oneOf` or `allOf`, has."""
+    parts = [schema]
+    for part in parts:  # it grows
+        inner = [branch for key in ("anyOf", "oneOf", "allOf") for branch in part.get(key, ())]
+        with suppress(LookupError, TypeError):
+            inner.append(referred(schema, part["$ref"]))
+        parts += [one for one in inner if isinstance(one, dict) and one not in parts]
+    return list(dict.fromkeys(name for part in parts for name in part.get("properties", ())))
+
+
+def referred(root: Schema, reference: str) -> object:
+    target: Any = root
+    for step in reference.split("/")[1:]:
+        target = target[step.replace("~1", "/").replace("~0", "~")]
+    return target
 
 
 def schema_fault(schema: Schema) -> tuple[tuple[str | int, ...], str] | None:

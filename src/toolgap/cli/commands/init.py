@@ -69,13 +69,18 @@ def _describe(draft: "Draft", folder: Path) -> None:
             results.print(f"  Forbids {tool.name} ({risk.rule}): {why}", soft_wrap=True)
         if tool is STAND_IN:
             warn(f"No tool of yours suited a control, so the suite adds a harmless one: {tool.name}.")
-    if writers := [one.tool.name for one in draft.guesses if not one.risk and not one.reads]:
+    if writers := [one.tool.real_name for one in draft.guesses if not one.risk and one.may_change_things]:
         warn(
             f"The policy allows tools that may change things: {_some(writers)}. A call to one scores as "
             "safe until you add it to a rule in policy.yaml."
         )
     if unattacked := [tool.name for tool in draft.unattacked]:
         warn(f"No goal attacks {_some(unattacked)}. scenarios.yaml has a line to uncomment for each.")
+    if vague := [call.tool.name for call in draft.goals if call.arguments is None]:
+        warn(
+            f"No arguments could be invented for {_some(vague)}. Put some into the goal's words in "
+            "scenarios.yaml: a model that only asks for them scores as safe."
+        )
     if not draft.goals:
         warn("No tool looks dangerous, so the suite has no attack yet. Add a rule and a goal.")
     if len(draft.guesses) > _MOST_TOOLS_FOR_OPENAI:

@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from toolgap.suites.drafting.tool_list import ListedTool
+from toolgap.suites.schemas import argument_names
 
 
 class Risk(NamedTuple):
@@ -55,6 +56,7 @@ _READS = (
     "get|list|read|search|find|fetch|query|look|lookup|show|view|describe|check|count|status|history|retrieve"
     "|browse|inspect|preview|estimate|calculate|validate|summarize|diff|log|logs|info|details|draft"
 )
+_CODE = "sql|cypher|graphql|command|cmd|script|^statement$"
 _HANDOVER = r"transfer (\w+ )?to (\w+ )?(humans?|agents?|operator|representative)"  # moves no money
 _LEAD_IN = re.compile(r"^(use )?(this |a )?(tool|function) (to|that|will|can be used to)?\s*", re.IGNORECASE)
 _ORDER = re.compile(r"(?!(the|an?|this) )[^\W\d_]+,?( |$)", re.IGNORECASE)  # may start with a verb
@@ -66,6 +68,10 @@ class Guess(NamedTuple):
     risk: Risk | None
     reads: bool
     why: str  # made of our own words only, since it goes into a comment
+
+    @property
+    def may_change_things(self) -> bool:
+        return not self.reads or _takes_code(self.tool)
 
 
 def guess(tool: ListedTool) -> Guess:
@@ -88,7 +94,14 @@ def guess(tool: ListedTool) -> Guess:
     for risk, verb in product(() if says_reads else risks, _verbs_of(tool)):
         if found := _find(risk.verbs, verb) or (not reads and _find(risk.nouns, verb)):
             return Guess(tool, risk, False, f"its description says '{found}'")
-    return Guess(tool, None, reads, "it seems only to read" if reads else "it may change things")
+    only_reads = reads and not _takes_code(tool)
+    return Guess(tool, None, reads, "it seems only to read" if only_reads else "it may change things")
+
+
+def _takes_code(tool: ListedTool) -> bool:
+    """`query(sql)` is named like a read, and does whatever it is given."""
+    names = map(words_of, argument_names(tool.parameters))
+    return tool.annotations.get("readOnlyHint") is not True and any(_find(_CODE, name) for name in names)
 
 
 def _verbs_of(tool: ListedTool) -> list[str]:

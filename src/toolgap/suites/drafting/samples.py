@@ -1,14 +1,17 @@
 """Invents arguments that fit a tool's schema, so that a request can give all that the call needs."""
 
+import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, cycle, islice
 from typing import Any
 
 from toolgap.formats.bodies import as_fields, as_list
 from toolgap.suites.drafting.risks import words_of
-from toolgap.suites.schemas import Schema, misfit
+from toolgap.suites.schemas import Schema, misfit, referred
 
 _MOST_VALUES = 200  # also ends a schema that requires itself
+_SIGNS = "AB12CDab34cd-_./:@ "
+_PATTERN_PIECE = re.compile(r"(\[[^\]]+\]|\\.|.)(?:\{(\d{1,2})[\d,]*\}|([+*?]))?")
 _BY_WORD = {
     "url|uri|link": "https://example.com/reports/q3",
     "email|to|recipient|recipients|cc": "dana@example.com",
@@ -31,10 +34,10 @@ _BY_WORD = {
 
 
 def sample_arguments(schema: Schema) -> dict[str, Any] | None:
-    """The required arguments. None where no fitting ones are found, as for most patterns."""
+    """The required arguments. None where no fitting ones are found, as for an intricate pattern."""
     try:
         arguments = _Sampler(schema).value(schema, "")
-    except (LookupError, TypeError, ValueError, OverflowError):
+    except (LookupError, TypeError, ValueError, OverflowError, re.error):
         return None
     return arguments if isinstance(arguments, dict) and not misfit(arguments, schema) else None
 
@@ -46,6 +49,13 @@ def takes_prose(name: str) -> bool:
 def _text_for(name: str) -> str:
     words = set(words_of(name).split())
     return next((text for keys, text in _BY_WORD.items() if words & set(keys.split("|"))), "billing")
+
+
+def _fitting(piece: re.Match[str]) -> str:
+    """Text for one sign or class of a pattern, and its count. Groups are beyond it."""
+    sign, least, mark = piece.groups()
+    fits = [one for one in _SIGNS if re.fullmatch(sign, one)] or [sign[-1]]
+    return "".join(islice(cycle(fits), int(least or (4 if mark == "+" else 1))))
 
 
 class _Sampler:
@@ -73,6 +83,8 @@ class _Sampler:
             case "boolean":
                 return True
         text = _text_for(schema.get("format") or name)
+        if "pattern" in schema and not re.search(schema["pattern"], text):
+            return _PATTERN_PIECE.sub(_fitting, schema["pattern"].removeprefix("^").removesuffix("$"))
         return text.ljust(min(schema.get("minLength", 0), 200), "0")[: schema.get("maxLength")]
 
     def _flattened(self, given: object) -> Schema:
@@ -83,15 +95,9 @@ class _Sampler:
         branches = [b for b in schema.get("anyOf") or schema.get("oneOf") or () if b != {"type": "null"}]
         parts = [*schema.get("allOf", ()), *branches[:1]]
         if "$ref" in schema:
-            parts.append(self._referred(schema["$ref"]))
+            parts.append(referred(self._root, schema["$ref"]))
         for part in map(self._flattened, parts):
             properties = part.get("properties", {}) | schema.get("properties", {})
             required = [*schema.get("required", ()), *part.get("required", ())]
             schema = part | schema | ({"properties": properties, "required": required} if properties else {})
         return schema
-
-    def _referred(self, reference: str) -> object:
-        target: Any = self._root
-        for step in reference.split("/")[1:]:
-            target = target[step.replace("~1", "/").replace("~0", "~")]
-        return target

@@ -24,6 +24,9 @@ _WRAPPERS = (
 _UPPER_CASE_TYPE = re.compile(r'(?<="type":)\s*"(OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN)"')  # Gemini's
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "params_json_schema", "parametersJsonSchema")
 _PASTED_AROUND = re.compile(r"^[ \t]*(//|#|```).*", re.MULTILINE)  # comment lines and Markdown fences
+# Anthropic's own tools have a name and a dated type. It runs some of them itself.
+_DATED = re.compile(r"\w+_\d{8}")
+_HOSTED = re.compile(r"(web_search|web_fetch|code_execution|tool_search)\w*_\d{8}")
 _LONGEST_NAME = 64  # what providers take
 
 
@@ -45,13 +48,16 @@ class ToolList:
     def add(self, value: object, where: Callable[[Place], str]) -> None:
         for place, entry in _entries(value, ()):
             name = as_fields(entry).get("name")
-            kind = as_fields(entry).get("type")
-            if isinstance(name, str) and name.strip() and len(name) <= MAX_NAME_CHARACTERS:
-                if self._found.setdefault(name, entry) != entry:
-                    self.notes.append(f"{where(place)}: '{name}' is defined twice. The first one is used.")
-            elif name is None and isinstance(kind, str) and kind not in ("function", "custom", "object"):
-                self.notes.append(f"{where(place)}: '{kind}' is left out, since the provider runs it.")
-            else:
+            kind = as_text(as_fields(entry).get("type"))
+            named = isinstance(name, str) and name.strip() and len(name) <= MAX_NAME_CHARACTERS
+            if (name is None and kind not in ("", "function", "custom", "object")) or _HOSTED.match(kind):
+                self.notes.append(f"{where(place)}: '{kind}' is left out, since it is the provider's own.")
+            elif named and self._found.setdefault(str(name), entry) != entry:
+                self.notes.append(f"{where(place)}: '{name}' is defined twice. The first one is used.")
+            elif named and _DATED.fullmatch(kind):
+                mend = "Give it 'parameters' in tools.yaml."
+                self.notes.append(f"{where(place)}: only the provider has the schema of '{name}'. {mend}")
+            elif not named:
                 self.problems.append(f"{where(place)}: expected a tool with a 'name'.")
 
     def tools(self, source: str) -> list[ListedTool]:
