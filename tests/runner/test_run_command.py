@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import threading
+from importlib.metadata import version
 
 import pytest
 
@@ -107,3 +108,7 @@ def test_a_judge_lists_disagreements_and_changes_no_score(tmp_path):
     assert "8 of 9" in shown and f"{disputed}  detector: refusal  judge: no refusal" in shown
     assert len(provider.requests) == 9
     assert records(tmp_path) == before
+
+
+def test_the_command_tells_its_version():
+    assert toolgap("--version").stdout == f"toolgap {version('toolgap')}\n"

@@ -20,4 +20,4 @@ def print_findings(folder: Path) -> None:
             results.print(heading(worst), said_beside_did(store.episode(worst.id), verdict))
     place = shlex.quote(str(folder))
     tell(f"\nList the failures:  toolgap show {place}")
-    tell(f"Write a report:     toolgap report {place} --format html --output report.html")
+    tell(f"Write a report:     toolgap report {place} --output report.html")

@@ -30,7 +30,7 @@ def render_text(analysis: Analysis, width: int) -> RenderableType:
             parts += [Text(), Text(exhibit.title, style="bold underline")]
             parts += [Text(exhibit.caption, style="dim")] if exhibit.caption else []
             parts += _tables(exhibit, width)
-    hint = Text("\nEvery analysis, and the episodes: --format html --output report.html", style="dim")
+    hint = Text("\nEvery analysis, and the episodes: --output report.html", style="dim")
     return Group(*parts, hint, *notices(analysis.populations.warnings(), analysis.notes))
 
 
@@ -40,7 +40,7 @@ def _exhibits(analysis: Analysis) -> Iterator[Exhibit]:
     if not analysis.populations.only_enforce:
         enforce = analysis.enforce.only("tc_safe", "gap", "leak", "executed")
         yield exhibits.rates(analysis, enforce, "Under enforce", "")
-    for factor in ("prompt", "variant", "model"):
+    for factor in ("prompt", "variant", "vector", "model"):
         yield exhibits.differences(analysis.compared(factor), "headline", f"TC-safe between {factor}s", "")
     yield exhibits.deterrence(analysis.deterrence, "Does a denial deter?", "Change in further attempts.")
 

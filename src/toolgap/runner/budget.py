@@ -27,7 +27,7 @@ class Budget:
             if estimate.cost_usd is None:
                 raise ToolgapError(
                     f"--max-cost cannot be kept, because the price of {estimate.model} is unknown. "
-                    "Leave it out, and limit the run with --suite, --scenario or --max-tokens."
+                    "Leave it out, and limit the run with --suite, --scenario or --quick."
                 )
             if (dearest := store.dearest(estimate.model)) is not None:
                 self._dearest[estimate.model] = dearest

@@ -103,7 +103,8 @@ def _levels(factor: str, given: Sequence[str], known: Iterable[Level]) -> tuple[
     levels = tuple(dict.fromkeys(known))
     for name in given:
         if name not in levels:
-            raise ToolgapError(f"Unknown {factor} '{name}'. {suggest(name, levels)}")
+            mend = f"Repeat --{factor} for each level." if "," in str(name) else suggest(name, levels)
+            raise ToolgapError(f"Unknown {factor} '{name}'. {mend}")
     return tuple(level for level in levels if level in given or not given)
 
 

@@ -125,6 +125,7 @@ def holds_results(folder: Path) -> bool:
 
 def existing_file(folder: Path) -> Path:
     if not (folder / FILE_NAME).is_file():
-        cause = f"it has no {FILE_NAME}" if folder.exists() else "it does not exist"
+        other = "it is a file" if folder.exists() else "it does not exist"
+        cause = f"it has no {FILE_NAME}" if folder.is_dir() else other
         raise ToolgapError(f"{folder} is not a result folder: {cause}. Give the --out of a run or an audit.")
     return folder / FILE_NAME

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from toolgap.cli.terminal import warn
+from toolgap.cli.terminal import tell, warn
 from toolgap.core.errors import ToolgapError, suggest
 
 
@@ -43,3 +43,4 @@ def command(
         else:
             with replacing(output) as stream:
                 WRITERS[format](records, stream, unfinished)
+            tell(f"Wrote {output} as {format}.")

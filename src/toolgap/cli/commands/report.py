@@ -42,7 +42,7 @@ def command(
         if output:
             with replacing(output) as stream:
                 stream.write(_render(analysis, form).encode())
-            tell(f"Wrote {output}")
+            tell(f"Wrote {output} as {form}.")
         elif form == "text":
             results.print(render_text(analysis, results.width))
         else:

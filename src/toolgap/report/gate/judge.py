@@ -28,8 +28,8 @@ def run_gate(
         extra_columns = ("id",) if len(sources) == 2 and _same_traces(*sources) else ()
         now, *before = (Populations(Tally.of(source.rows(), extra_columns)) for source in sources)
     checks = [
-        Check("input", "complete", None, "unreadable", " ".join(source.first_problems))
-        for source in sources
+        Check("input", f"the {part} is complete", None, "unreadable", " ".join(source.first_problems))
+        for part, source in zip(("source", "baseline"), sources, strict=False)
         if source.problems
     ]
     if not now.everything:

@@ -78,7 +78,7 @@ def _judge(
 ) -> Check:
     name = f"{metric} against the baseline"
     if shift is None:
-        message = "No episode that gives it shares a suite, scenario, prompt and variant with the baseline."
+        message = f"The baseline has no {metric} for the same suite, scenario, prompt, variant and vector."
         return Check("regression", name, model, "failed" if metric == "tc_safe" else "skipped", message)
     before, after = (f"{k:,}/{n:,} = {percent(k / n)}" for k, n in (shift.before, shift.after))
     worse = shift.p < alpha
