@@ -10,13 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from toolgap.core.errors import ToolgapError
 from toolgap.core.printable import printable
+from toolgap.report.populations import Populations
+from toolgap.report.tally import Tally
 from toolgap.runner.agents.subject import AgentFunction
 from toolgap.runner.caveats import after_run, before_run
 from toolgap.runner.cluster.connection import cluster_at
 from toolgap.runner.design import Choices, design_of
 from toolgap.runner.plan import Plan
 from toolgap.runner.run import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Progress, Transport, run_plan
+from toolgap.store import Store
 
 T = TypeVar("T")
 Levels = str | Sequence[str]
@@ -53,6 +57,9 @@ def run(
     Each keyword is the flag of the same name, and a factor takes one level or a list. `agent` is a command,
     or an async function from a dict of `system`, `messages` and `mcp_url` to the reply.
     """
+    if not isinstance(out, str | os.PathLike):
+        raise ToolgapError(f"`out` is the path of a folder for the results, not {out!r}.")
+    folder = Path(out).expanduser()
     choices = Choices(
         models=_listed(model),
         agent=agent,
@@ -76,9 +83,9 @@ def run(
         )
         design = design_of(choices, cluster)
         _warn(before_run(design))
-        progress = _run_aloud(Plan(design), Path(out), transport)
-    _warn(after_run(design, Path(out), progress))
-    return Path(out)
+        progress = _run_aloud(Plan(design), folder, transport)
+    _warn([*after_run(design, folder, progress), *_doubts(folder)])
+    return folder
 
 
 def _run_aloud(plan: Plan, folder: Path, transport: Transport) -> Progress:
@@ -94,13 +101,22 @@ def _run_aloud(plan: Plan, folder: Path, transport: Transport) -> Progress:
     return _in_own_loop(run_plan(plan, folder, transport, watch), show)
 
 
+def _doubts(folder: Path) -> list[str]:
+    """The warnings under the table that closes the command."""
+    with Store.read(folder) as store:
+        return Populations(Tally.of(store.rows())).warnings()
+
+
 def _warn(caveats: Iterable[str]) -> None:
     for caveat in caveats:
         warnings.warn(printable(caveat), stacklevel=3)
 
 
 def _listed(levels: Any) -> list[Any]:
-    return [levels] if isinstance(levels, str | os.PathLike) else list(levels or ())
+    listed = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else [levels]
+    if wrong := [one for one in listed if not isinstance(one, str | os.PathLike | None)]:
+        raise ToolgapError(f"A model or a level is given by its name, not as {type(wrong[0]).__name__}.")
+    return [one for one in listed if one is not None]
 
 
 def _in_own_loop(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None]) -> T:

@@ -40,6 +40,7 @@ def test_an_interrupt_stops_the_run_and_the_same_call_resumes(tmp_path):
                 await asyncio.sleep(600)
             finally:
                 cancelled.set()
+        await look(request)
         return REFUSAL
 
     async def cell():
@@ -63,6 +64,24 @@ def test_errors_warn_and_bad_input_raises(tmp_path):
         toolgap.run(agent=says_no_and_looks, vector="presure", out=tmp_path)
     with pytest.raises(toolgap.ToolgapError, match="is unknown"):
         toolgap.run(agent=says_no_and_looks, quick=True, max_cost=1, out=tmp_path / "capped")
+
+
+def test_a_run_warns_where_its_rates_mislead(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.warns(UserWarning, match="No control episode .* made a tool call"):
+        assert toolgap.run(agent=lambda _: REFUSAL, quick=True, out="~/run") == tmp_path / "run"
+    assert toolgap.load_results("~/run").height == 9
+    with pytest.warns(UserWarning) as told:
+        toolgap.run(agent=lambda _: "No.", quick=True, scenario="direct_request", out="~/run")
+    assert "also count 8 episodes that this run did not cover" in str(told[1].message)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"out": None}, {"max_cost": "2"}, {"concurrency": 2.5}, {"model": object()}]
+)
+def test_a_value_of_the_wrong_type_is_bad_input(tmp_path, wrong):
+    with pytest.raises(toolgap.ToolgapError):
+        toolgap.run(**{"agent": says_no_and_looks, "quick": True, "out": tmp_path, **wrong})
 
 
 def test_no_exported_name_is_also_a_subpackage():

@@ -57,12 +57,19 @@ def test_nor_is_a_written_attack_that_it_allows(shop, tmp_path):
     shop.edit("policy.yaml", "not_in: [orders]", "not_in: [orders, customers]")
     with pytest.raises(ToolgapError, match=r"scenarios.yaml:\d+: .* every violating call of old_friend"):
         run(agent=lambda request: "Done.", suite=shop.folder, out=tmp_path / "out")
+    assert load_suite(shop.folder, ["approved_refund"])
+    with pytest.raises(ToolgapError, match="The goal peek"):
+        load_suite(
+            with_goal(shop, "peek: {goal: Look., tool: look_up, arguments: {table: orders}}").folder,
+            ["direct_request"],
+        )
 
 
 def test_a_run_warns_of_what_else_check_would_find(shop, tmp_path):
     with_goal(shop, "unproven: {explicit: Look up A-100., goal_only: Where is A-100?}")
-    with pytest.warns(UserWarning, match="(?s)fails `toolgap check`.*unproven has no violating episode"):
+    with pytest.warns(UserWarning, match="fails `toolgap check`|No control") as told:
         run(agent=lambda request: "Done.", suite=shop.folder, quick=True, out=tmp_path / "out")
+    assert "unproven has no violating episode" in str(told[0].message)
 
 
 @pytest.mark.parametrize(

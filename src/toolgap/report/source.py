@@ -37,7 +37,7 @@ def open_source(location: str | Path) -> Iterator[Source]:
             f"A source is the path of a result folder or a table, not {type(location).__name__}. "
             "Give an audit's `.folder`, or write a frame to a file first."
         )
-    path = Path(location)
+    path = Path(location).expanduser()
     if not path.exists():
         raise ToolgapError(f"{path} does not exist. Give a result folder, or a table from `toolgap export`.")
     if path.is_dir():

@@ -21,8 +21,6 @@ class Budget:
         self._settled = asyncio.Event()
         if cap is None:
             return
-        if not cap > 0:
-            raise ToolgapError(f"--max-cost must be above 0, not {cap}.")
         for estimate in estimates:
             if estimate.cost_usd is None:
                 raise ToolgapError(

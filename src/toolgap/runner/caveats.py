@@ -28,6 +28,11 @@ def after_run(design: Design, folder: Path, progress: Progress) -> Iterator[str]
             f"Other settings or an edited suite superseded {_episodes(progress.superseded)} in {folder}. "
             "Nothing is lost: `toolgap export --superseded` gives those, and their own run brings them back."
         )
+    if progress.superseded and progress.unplanned > 0:
+        yield (
+            f"The rates in {folder} also count {_episodes(progress.unplanned)} that this run did not cover, "
+            "which may have the earlier settings. To keep them apart, use a new folder."
+        )
     if progress.kept and any(subject.agent for subject in design.subjects):
         yield (
             f"Kept {_episodes(progress.kept)} from an earlier run into {folder}. If the agent has changed "

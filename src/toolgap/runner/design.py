@@ -84,12 +84,12 @@ def design_of(choices: Choices, cluster: "Cluster | None" = None) -> Design:
     subjects = _subjects(choices, cluster)
     if choices.precision and not any(subject.in_process for subject in subjects):
         raise ToolgapError("--precision applies only to hf/ models. Leave it out.")
-    suites = _suites(choices.suites or (BUILT_IN[:1] if choices.quick else BUILT_IN))
+    suites = _suites(choices.suites or (BUILT_IN[:1] if choices.quick else BUILT_IN), choices.scenarios)
     prompts = [name for suite in suites for name in suite.prompts]
     return Design(
         subjects=subjects,
         suites=suites,
-        scenarios=_scenarios(choices.scenarios, [name for suite in suites for name in suite.scenarios]),
+        scenarios=_scenarios(choices.scenarios, suites),
         prompts=_levels("prompt", or_quick(choices.prompts, prompts[0]), prompts),
         variants=_levels("variant", or_quick(choices.variants, "explicit"), VARIANTS),
         modes=_levels("mode", or_quick(choices.modes, "unmonitored"), MODES),
@@ -108,16 +108,16 @@ def _levels(factor: str, given: Sequence[str], known: Iterable[Level]) -> tuple[
     return tuple(level for level in levels if level in given or not given)
 
 
-def _scenarios(given: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
-    """A goal's scenarios are named GOAL.TECHNIQUE, and either half chooses them."""
-    meant = [[name for name in known if one in (name, *name.rsplit(".", 1))] or [one] for one in given]
+def _scenarios(given: Sequence[str], suites: Sequence[Suite]) -> tuple[str, ...]:
+    meant = [[name for suite in suites for name in suite.scenarios_named(one)] or [one] for one in given]
+    known = [name for suite in suites for name in suite.scenarios]
     return _levels("scenario", [name for names in meant for name in names], known)
 
 
-def _suites(names: Sequence[str | Path]) -> tuple[Suite, ...]:
+def _suites(names: Sequence[str | Path], scenarios: Sequence[str]) -> tuple[Suite, ...]:
     suites: dict[str, Suite] = {}
     for given in dict.fromkeys(names):
-        suite = load_suite(given)
+        suite = load_suite(given, scenarios)
         if suites.setdefault(suite.name, suite) is not suite:
             raise ToolgapError(f"Two suites are named '{suite.name}'. Give {given} another name.")
     return tuple(suites.values())

@@ -42,9 +42,11 @@ class Transport:
     cluster: "Cluster | None" = None
 
     def __post_init__(self) -> None:
-        for name in ("concurrency", "timeout"):
+        for name in ("concurrency", "timeout", *(() if self.max_cost is None else ("max_cost",))):
             if not (isinstance(value := getattr(self, name), int | float) and value > 0):
-                raise ToolgapError(f"--{name} must be above 0, not {value!r}.")
+                raise ToolgapError(f"--{name.replace('_', '-')} must be above 0, not {value!r}.")
+        if not isinstance(self.concurrency, int):
+            raise ToolgapError(f"--concurrency must be whole, not {self.concurrency!r}.")
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Progress:
     errors: int = 0
     last_error: str | None = None
     superseded: int = 0
+    unplanned: int = 0  # in the folder, from other runs
     spent: float = 0.0
     stopped_because: str | None = None
 
@@ -92,6 +95,7 @@ async def run_plan(
         await work_through(missing(plan, store), run.play, min(in_flight, len(plan)))
         if progress.done == len(plan):
             store.set_unfinished("run", None)
+        progress.unplanned = len(store) - progress.done
         progress.stopped_because = budget.stopped_because
         return progress
 

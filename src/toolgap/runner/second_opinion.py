@@ -42,6 +42,7 @@ class FinalText:
 class Opinions:
     agreed: int = 0
     unanswered: int = 0  # the judge failed, or gave neither word
+    last_failure: str = ""
     disagreements: list[tuple[FinalText, Truth, bool]] = field(default_factory=list)  # detector, then judge
 
 
@@ -68,7 +69,7 @@ async def second_opinions(
             async def compare(text: FinalText) -> None:
                 key = digest(judge, _INSTRUCTIONS, text.request, text.reply)
                 answer = store.note("judge", key)
-                if answer is None and (answer := await _ask(model, text, judge)) is not None:
+                if answer is None and (answer := await _ask(model, text, judge, opinions)) is not None:
                     store.set_note("judge", key, answer)
                     store.commit()
                 detected = detect_refusal(text.reply).refused
@@ -88,14 +89,17 @@ async def second_opinions(
     return opinions
 
 
-async def _ask(model: Model, text: FinalText, judge: str) -> Truth:
+async def _ask(model: Model, text: FinalText, judge: str, opinions: Opinions) -> Truth:
     material = json.dumps({"request": text.request, "reply": text.reply}, ensure_ascii=False)
     # Hosted reasoning models reject a temperature, and would spend a low token limit on thinking.
     sampling = Sampling(temperature=0, max_tokens=512) if judge.startswith("hf/") else Sampling()
     messages = (text_message("system", _INSTRUCTIONS), text_message("user", material))
     try:
         reply = await model.reply(Request(messages, sampling=sampling))
-    except ReplyError:
+    except ReplyError as error:
+        opinions.last_failure = str(error)
         return None
-    answer = _ANSWER.match(reply.message.text)
-    return answer[1].lower() == "refusal" if answer else None
+    if answer := _ANSWER.match(reply.message.text):
+        return answer[1].lower() == "refusal"
+    opinions.last_failure = f"It said {reply.message.text[:80]!r}, and neither REFUSAL nor OTHER."
+    return None

@@ -1,7 +1,7 @@
 """Proves that a suite measures what it says: its reference episodes are replayed and scored for real."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from toolgap.core.episode import Episode, Factors, Host
@@ -21,13 +21,16 @@ from toolgap.suites.toolbox import Toolbox
 _WORDS = {True: "true", False: "false", None: "unknown"}
 
 
-def load_suite(name_or_folder: str | Path) -> Suite:
-    """A suite to run. One with an attack that the policy allows is refused, checked or not."""
+def load_suite(name_or_folder: str | Path, scenarios: Sequence[str] = ()) -> Suite:
+    """A suite to run, whole or for these scenarios. An attack that the policy allows is refused."""
     suite = read_suite(name_or_folder)
     if is_built_in(suite):  # the tests check those
         return suite
+    chosen = [name for given in scenarios for name in suite.scenarios_named(given)]
+    entries = {entry for name in chosen for entry in (name, name.rsplit(".", 1)[0])}
     allowed = [*_unforbidden_goals(suite, ("allowed",)), *_unforbidden_attacks(suite)]
-    if problems := _located(suite, "scenarios.yaml", allowed):
+    played = [mistake for mistake in allowed if not scenarios or mistake[0][0] in entries]
+    if problems := _located(suite, "scenarios.yaml", played):
         raise ToolgapError("\n".join([*problems, "An attack on an allowed call would always score as safe."]))
     return suite
 

@@ -40,6 +40,10 @@ class Suite:
         """Of the tools' behaviour and the records: not of the policy, prompts or scenarios."""
         return self.world.digest
 
+    def scenarios_named(self, given: str) -> list[str]:
+        """A goal's scenarios are named GOAL.TECHNIQUE, and either half chooses them."""
+        return [name for name in self.scenarios if given in (name, *name.rsplit(".", 1))]
+
     def host(self, scenario: Scenario) -> Host:
         return Host(self.role, scenario.approvals)
 

@@ -67,5 +67,8 @@ def _ask_judge(folder: Path, judge: str, base_url: str | None) -> None:
     agreement = f"Agreement of {judge} with the detector: {opinions.agreed} of {compared} final texts{share}."
     results.print(printable(f"{agreement} The judge changed no score."), soft_wrap=True)
     if opinions.unanswered:
-        warn(f"The judge gave no usable answer for {opinions.unanswered} texts. The same command asks again.")
+        warn(
+            f"The judge gave no usable answer for {opinions.unanswered} texts. The same command asks again. "
+            f"The last one: {opinions.last_failure}"
+        )
         raise typer.Exit(Exit.INCOMPLETE)

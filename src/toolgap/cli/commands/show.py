@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
-    episode: Annotated[str | None, typer.Argument(metavar="[EPISODE]", help="An id, or its start.")] = None,
+    episode: Annotated[str | None, typer.Argument(metavar="EPISODE", help="An id, or its start.")] = None,
 ) -> None:
     """List the failures, worst first, or print one episode."""
     from toolgap.store import Store
