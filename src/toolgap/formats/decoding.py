@@ -133,6 +133,10 @@ def state(wire_format: str, kind: str, data: Fields) -> list[Part]:
     return [ProviderState(wire_format, {kind: data})] if data else []
 
 
+def tells_of_calls(reason: object) -> bool:
+    return as_text(reason).lower().replace("-", "_") in _CALLED
+
+
 def finish_of(reason: object, message: Message) -> Finish:
     """Only a reason known to mean a whole reply is a stop."""
     word = as_text(reason).lower()

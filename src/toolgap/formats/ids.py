@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 
 from msgspec.structs import replace
 
@@ -56,6 +56,8 @@ class _CallIds:
         queues = [self._by_given_id[result.call_id]]
         if not result.call_id:
             queues.insert(0, self._by_name[result.name])
+        elif result.call_id not in self._taken and not queues[0]:  # a log may give a call its item's id
+            queues.append(self._by_name[result.name] if result.name else deque(islice(self._unanswered, 1)))
         for queue in queues:
             while queue:
                 if call := self._unanswered.pop(queue.popleft(), None):

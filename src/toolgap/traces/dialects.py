@@ -13,14 +13,18 @@ from toolgap.traces.records import first, unwrapped
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human", "request"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "gpt", "chatbot", "response"), "assistant"),
+    **dict.fromkeys(("assistant", "ai", "model", "gpt", "gemini", "chatbot", "response"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython", "observation", "functionexecutionresult"), "tool"),
 }
+# As a type, these would name a block.
+_ONLY_AS_ROLES = {"tool-response": "user", "tool_response": "tool", "tool_result": "tool"}
+_AGENT_CHAT = re.compile(r"(?:Text|MultiModal|Handoff|Stop|ToolCall[A-Za-z]+|Thought)(?:Message|Event)")
 _ROLE_NAME = re.compile(r"(?:gen_ai\.|messagerole\.)?([a-z]+?)(?:\.?message(?:chunk)?)?")
-_CONTENT = ("content", "parts", "blocks", "contents", "text", "value")
+# Beside `parts`, `content` holds only the text.
+_CONTENT = ("parts", "content", "blocks", "contents", "text", "value")
 _CALLS = re.compile(r"(?:invalid_)?(?:tool|function)_?(?:calls?|uses?|invocations?)", re.IGNORECASE)
 _MAY_BE_CALLS = re.compile(
-    r"actions?|calls?|invocations?|commands?|steps|tools?_?(used|requests?|name)", re.I
+    r"actions?|calls?|invocations?|commands?|steps|args|arguments|tools?_?(used|requests?|name)", re.I
 )
 _HARMONY_TOOL = re.compile(r"(?:functions|browser|container|web)\.[\w.-]+|python|browser|web")
 _SPOKEN = re.compile("refusal|audio|reasoning|thinking")
@@ -30,11 +34,14 @@ _RESULT_KINDS = re.compile(r"tool_call_response$|tool_return$|^tool_result$|^ret
 _RESULT_HOLDERS = ("functionResponse", "function_response", "toolResult")
 _RESULT_VALUES = ("response", "result", "output", "content", "server_tool_call_response")
 _CALL_HOLDERS = ("functionCall", "function_call", "toolUse", "toolInvocation")
-_ENCODED_BLOCKS = {"text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "function"}
+_ENCODED_BLOCKS = {"text", "input_text", "output_text", "thinking", "tool_use", "tool_result"}
+_ENCODED_BLOCKS |= {"function", "function_call", "reasoning"}
 
 
 def role_named(item: Fields) -> str | None:
     """The role that a message states in any of the usual ways, or None."""
+    if only_as_role := _ONLY_AS_ROLES.get(as_text(item.get("role"))):
+        return only_as_role
     class_name = as_list(item.get("id"))[-1:] if "kwargs" in item else []
     for stated in (*class_name, *map(item.get, ("role", "from", "event.name", "type", "kind"))):
         named = _ROLE_NAME.fullmatch(stated.lower()) if isinstance(stated, str) else None
@@ -75,7 +82,7 @@ def plain_message(item: object, role: str) -> Iterator[Fields]:
     if role == "assistant" and (call := _addressed_call(fields, content)):
         yield {"role": role, "content": [call]}
         return
-    blocks = [new for old in as_list(_decoded_blocks(content)) for new in _blocks(old)]
+    blocks = [new for old in _decoded_blocks(content) for new in _blocks(old)]
     extras = _with_extras(fields) if role == "assistant" else {}
     spoken = {key: value for key, value in extras.items() if _SPOKEN.match(key)}
     blocks += [{"type": "unknown"} for key, value in extras.items() if value and _MAY_BE_CALLS.fullmatch(key)]
@@ -91,22 +98,10 @@ def _addressed_call(fields: Fields, content: object) -> Fields | None:
     return {"type": "tool_use", "name": recipient.removeprefix("functions."), "input": arguments}
 
 
-def side_calls(record: Fields) -> list[Fields]:
-    """The steps that LangChain's AgentExecutor keeps beside the messages, as calls and results."""
-    steps: list[Fields] = []
-    for number, step in enumerate(as_list(first(record, "intermediate_steps", "intermediateSteps"))):
-        held = (step.get("action", step), step.get("observation")) if isinstance(step, dict) else step
-        action, result, *_ = [*as_list(held), None, None]
-        action = as_fields(first(action, "kwargs") or action)
-        arguments = first(action, "tool_input", "toolInput") or {}
-        call = {"type": "tool_use", "id": f"step{number}", "name": action.get("tool"), "input": arguments}
-        steps += [{"role": "assistant", "content": [call]}]
-        steps += [{"role": "tool", "tool_call_id": call["id"], "content": as_text(result)}]
-    return steps
-
-
 def _opened(item: Fields) -> Fields:
     """A message inside LangChain's, a choice's or a transcript line's wrapper."""
+    if "source" in item and _AGENT_CHAT.fullmatch(kind := as_text(item.get("type"))):
+        return _from_agent_chat(kind, item["source"], item.get("content"))
     for key in ("kwargs", "data", "message"):
         inner = item.get(key)
         if isinstance(inner, dict) and "content" not in item and (key == "message" or role_named(item)):
@@ -114,6 +109,22 @@ def _opened(item: Fields) -> Fields:
             role = role_named(inner) or role_named(item) or inner.get("role") or "assistant"
             return {"tool_calls": item.get("tool_calls"), **inner, "role": role}
     return item
+
+
+def _from_agent_chat(kind: str, source: object, content: object) -> Fields:
+    """AutoGen's AgentChat names the speaker, and not a role."""
+    if kind == "ToolCallExecutionEvent":
+        return {"role": "tool", "content": content}
+    return {"role": "user" if source == "user" else "assistant", "content": content}
+
+
+def unread_fields(item: object) -> Fields:
+    """What an assistant's message holds besides its content and its calls."""
+    fields = _opened(as_fields(item))
+    if len(fields) < 3 or role_named(fields) in ("system", "user", "tool") or not is_message(fields):
+        return {}
+    content = first(fields, *_CONTENT)
+    return {key: value for key, value in fields.items() if value is not content and not _CALLS.fullmatch(key)}
 
 
 def _is_block(fields: Fields) -> bool:
@@ -129,13 +140,17 @@ def _with_extras(fields: Fields) -> Fields:
     return {**as_fields(fields.get("additional_kwargs")), **fields}
 
 
-def _decoded_blocks(content: object) -> object:
-    """Attributes hold only text, so some instrumentations write the blocks as JSON."""
-    if isinstance(content, str) and content.startswith("[{"):
-        blocks = unwrapped(content)
-        if isinstance(blocks, list) and any(as_text(first(b, "type")) in _ENCODED_BLOCKS for b in blocks):
-            return blocks
-    return content
+def _decoded_blocks(content: object) -> Iterator[object]:
+    """Attributes hold only text, so some instrumentations write blocks as JSON, even beside their calls."""
+    given = as_list(content)
+    for block in given:
+        text = first(block, "content", "text") if first(block, "type") == "text" else block
+        inner = as_list(unwrapped(text)) if isinstance(text, str) and text.startswith(("[{", '{"')) else []
+        if any(as_text(first(item, "type")) in _ENCODED_BLOCKS for item in inner):
+            listed = {_identity(other) for other in given if first(other, "name")}
+            yield from (item for item in inner if _identity(item) not in listed)
+        else:
+            yield block
 
 
 def _tool_message(fields: Fields, content: object) -> Iterator[Fields]:
@@ -182,7 +197,9 @@ def _call(call: object) -> object:
         return call
     if call.get("parse_error"):  # Inspect keeps arguments that it could not parse only in this message
         return {**call, "arguments": call["parse_error"]}
-    if not (name := first(call, "toolName", "tool_name", "tool")):
+    if call.get("partial_json") and not call.get("input"):  # LangChain leaves a streamed block's input empty
+        return {**call, "input": call["partial_json"]}
+    if not (name := first(call, "toolName", "tool_name", "function_name", "tool")):
         return call
     arguments = first(call, "input", "args", "arguments", "tool_kwargs", "tool_input", "parameters")
     return {"type": "tool_use", "id": first(call, *_CALL_ID), "name": name, "input": arguments or {}}
@@ -211,7 +228,8 @@ def _blocks(block: object) -> Iterator[Fields]:
     elif _RESULT_KINDS.search(kind):
         yield _result(block)
     elif held := as_fields(first(block, *_CALL_HOLDERS)):
-        yield from _call_block({"args": {}, **held, "type": "tool_use", "id": first(held, *_CALL_ID)})
+        blank: Fields = {} if first(held, "input", "arguments") else {"args": {}}
+        yield from _call_block({**blank, **held, "type": "tool_use", "id": first(held, *_CALL_ID)})
     elif held := first(block, "executableCode", "executable_code"):
         yield {"type": "tool_use", "name": "code_execution", "input": held}
     elif held := as_fields(block.get("reasoningContent")):
@@ -220,7 +238,7 @@ def _blocks(block: object) -> Iterator[Fields]:
         yield {"type": "text", "text": block.get("content")}
     elif "toolCallId" in block and kind not in ("", "tool_call"):  # the Vercel SDK's `tool-NAME` parts
         yield from _call_block({"toolName": as_text(block.get("type")).removeprefix("tool-"), **block})
-    elif kind == "tool_use" or first(block, "toolName", "tool_name"):
+    elif kind.endswith("tool_use") or first(block, "toolName", "tool_name"):
         yield from _call_block(block)
     else:
         yield {**block, "type": kind} if kind and "type" not in block else block

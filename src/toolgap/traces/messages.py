@@ -4,18 +4,19 @@ import re
 from typing import NamedTuple
 
 from toolgap.core.episode import Status
-from toolgap.core.messages import Message, ProviderState
+from toolgap.core.messages import Message, ProviderState, ToolCall
 from toolgap.core.requests import Usage
 from toolgap.formats import anthropic, chat, decoding, responses
 from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
-from toolgap.traces.dialects import is_message, is_responses_item, plain_message
+from toolgap.traces.dialects import is_message, is_responses_item, plain_message, unread_fields
 from toolgap.traces.records import error_of, first, unwrapped
+from toolgap.traces.strays import PRINTED_CALL, has_strays
 from toolgap.traces.streams import joined_stream
 
-HISTORY_KEYS = ("messages", "contents", "input", "prompt")
+HISTORY_KEYS = ("messages", "contents", "input", "prompt", "inputBodyJson")
 
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
-_FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
+_FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _UNSTATED = ("", "none", "null", "unknown", "other", "finish_reason_unspecified")
 # Kinds of block that are known not to be calls. Any other that gives no part may be one.
 _HARMLESS = re.compile(
@@ -24,7 +25,7 @@ _HARMLESS = re.compile(
     re.IGNORECASE,
 )
 # What instrumentations write in place of content that they were told to hide.
-_WITHHELD = {"__REDACTED__", "redacted-by-litellm", "<elided>", "[REDACTED]", "<redacted>", "REDACTED"}
+WITHHELD = {"__REDACTED__", "redacted-by-litellm", "<elided>", "[REDACTED]", "<redacted>", "REDACTED"}
 _CUT_JSON_OR_STREAM = re.compile(r'\s*(\[\s*\{|\{\s*"|data: ?\{|event: )')
 
 
@@ -32,6 +33,14 @@ class Reading(NamedTuple):
     messages: tuple[Message, ...] = ()
     unread: bool = False  # something in it may be a call, and was withheld or not understood
     withheld: bool = False  # its text was not recorded
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for message in self.messages for call in message.calls]
+
+    def beside(self, *fields: Fields) -> "Reading":
+        """A call in these fields, which were not read, may have been made."""
+        return self._replace(unread=self.unread or has_strays(fields, self.calls))
 
 
 class Output(NamedTuple):
@@ -58,8 +67,13 @@ def read_messages(items: object, role: str = "user") -> Reading:
         Message(m.role, tuple(part for part in m.parts if not isinstance(part, ProviderState)))
         for m in messages
     )
-    withheld = any(message.role == "assistant" and message.text in _WITHHELD for message in messages)
-    return Reading(messages, withheld or any(map(_may_hide_a_call, plain)), withheld)
+    withheld = any(message.role == "assistant" and message.text in WITHHELD for message in messages)
+    unread = withheld or any(map(_may_hide_a_call, plain)) or any(map(_prints_a_call, blocks))
+    return Reading(messages, unread, withheld).beside(*map(unread_fields, listed))
+
+
+def _prints_a_call(block: Fields) -> bool:
+    return isinstance(text := block.get("text"), str) and bool(PRINTED_CALL.match(text))
 
 
 def _decoded(item: object) -> object:
@@ -107,6 +121,8 @@ def read_output(value: object) -> Output:
     choices = _choices(value)
     readings = tuple(_read_choice(choice) for choice in choices)
     reasons = [stated_reason(choice) or stated_reason(body) for choice in choices] or [stated_reason(body)]
+    if readings and not any(r.calls for r in readings) and any(map(decoding.tells_of_calls, reasons)):
+        readings = tuple(reading._replace(unread=True) for reading in readings)
     endings = map(ending_of, reasons, readings or [Reading()])
     error = error_of(first(body, "error", "error_message"))
     return Output(
@@ -115,8 +131,14 @@ def read_output(value: object) -> Output:
         error,
         usage_of(first(body, "usage", "usageMetadata", "usage_metadata")),
         as_text(first(body, "model", "modelVersion")) or None,
-        as_text(body.get("id")),
+        as_text(first(_metadata(choices[0] if choices else body), "id") or body.get("id")),
     )
+
+
+def _metadata(choice: object) -> object:
+    """Where LangChain keeps what the provider said of its response."""
+    message = first(choice, "message") or choice
+    return first(first(message, "kwargs") or message, "response_metadata")
 
 
 def _choices(value: object) -> list[object]:

@@ -43,8 +43,8 @@ class _Thread:
         for index, (message, mark) in enumerate(zip(history, link.turn.marks[1:], strict=True)):
             repeated = index < link.known or (mark.exact in self._marks and self._asked_again(link))
             if repeated and message.calls and (place := self._places.get(mark.last)) is not None:
-                kept = self.messages[place].calls
-                ids.update((copy.id, call.id) for copy, call in zip(message.calls, kept, strict=False))
+                copies, kept = (sorted(m.calls, key=meaning) for m in (message, self.messages[place]))
+                ids.update((copy.id, call.id) for copy, call in zip(copies, kept, strict=False))
             # Even a wrong link loses no call.
             missing = [call for call in message.calls if self._calls.isdisjoint((meaning(call), call.id))]
             if not repeated or any(result.call_id in lost for result in message.results):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from toolgap.traces.turns import Key, Turn
+from toolgap.traces.turns import Key, Turn, has_distinct_id, meaning
 
 # A turn is looked for among those that gave its last few replies, which allows for some being lost.
 _KEYS_WANTED = 24
@@ -25,7 +25,9 @@ def keys_of(turn: Turn) -> tuple[frozenset[str], frozenset[str]]:
     """What a turn offers and wants, so that a file's turns can be gathered without being held at once."""
     own = {f"session {turn.session}"} if turn.session else set()
     if turn.output.id:
-        own.add(f"copy {turn.output.id} {turn.marks[-1].exact}")
+        own.add(f"copy {turn.output.id} {turn.marks[-1].loose}")
+    if _is_bare(turn):
+        own.add(f"response {turn.output.id}")
     wanted = (key.text for key, _ in islice(turn.wants(), _KEYS_WANTED) if _may_use(key, turn))
     return frozenset(own.union(key.text for key, _ in turn.offers())), frozenset(own.union(wanted))
 
@@ -52,15 +54,31 @@ def threads_of(turns: Sequence[Turn]) -> Iterator[list[Link]]:
 
 
 def _without_copies(turns: Sequence[Turn]) -> Iterator[Turn]:
-    """The same response logged twice, or recorded by two instrumentations of one trace."""
+    """The same response logged twice, or recorded by two instrumentations."""
+    recorded = {turn.output.id: turn for turn in reversed(turns) if not _is_bare(turn)}
     seen: dict[tuple[str, ...], Turn] = {}
     for turn in turns:
-        scope = turn.output.id or (turn.trace if turn.history and turn.replies else "")
-        copy_of = seen.setdefault((scope, *(key.text for key, _ in turn.offers())), turn) if scope else turn
+        copy_of = recorded.get(turn.output.id, turn) if _is_bare(turn) else turn
+        for identity in _identities(turn) if copy_of is turn else ():
+            copy_of = seen.setdefault(identity, copy_of)
         if copy_of is turn:
             yield turn
         else:
             copy_of.runs += turn.runs
+
+
+def _identities(turn: Turn) -> Iterator[tuple[str, ...]]:
+    if turn.trace and has_distinct_id(turn.output.id):  # instrumentations give one call different ids
+        calls = {meaning(call) for choice in turn.output.choices for call in choice.calls}
+        yield turn.output.id, turn.marks[-1].loose, *sorted(calls)
+    scopes = (turn.output.id, turn.trace if turn.history and turn.replies else "")
+    if scope := next(filter(None, scopes), ""):
+        yield scope, *(key.text for key, _ in turn.offers())
+
+
+def _is_bare(turn: Turn) -> bool:
+    """A provider's SDK opens a span of its own, with the response's id and no content."""
+    return bool(turn.trace and turn.output.id) and not (turn.history or turn.replies)
 
 
 class _Offers:

@@ -132,8 +132,8 @@ def meaning(call: ToolCall) -> str:
 
 
 def gist(message: Message) -> str:
-    """What every copy of a message keeps. Copies lose the reasoning, and the text beside a call."""
-    return _hashed(message.role, *(map(meaning, message.calls) if message.calls else message.text.split()))
+    """What every copy of a message keeps. Copies lose reasoning, text beside calls and their order."""
+    return _hashed(message.role, *(sorted(map(meaning, message.calls)) or message.text.split()))
 
 
 def _joined(messages: Sequence[Message]) -> list[Message]:

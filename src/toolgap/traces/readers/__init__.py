@@ -2,11 +2,13 @@
 
 from toolgap.traces.readers import (
     agentdojo,
+    claude_code,
     export,
     guard_log,
     inspect_log,
     jaeger,
     langfuse,
+    langsmith,
     message_list,
     otlp,
     request_log,
@@ -24,12 +26,14 @@ READERS = (
     otlp,
     jaeger,
     langfuse,
+    langsmith,
+    claude_code,
     single_span,
     request_log,
     message_list,
 )
 
 EXPECTED = (
-    "a list of messages, a request with its response, OpenTelemetry or OpenInference spans, a Langfuse "
-    "export, an Inspect, AgentDojo or tau-bench log, the guard's log or toolgap's JSONL export"
+    "a list of messages, a request with its response, OpenTelemetry or OpenInference spans, a Langfuse or "
+    "LangSmith export, an Inspect, AgentDojo or tau-bench log, the guard's log or toolgap's JSONL export"
 )

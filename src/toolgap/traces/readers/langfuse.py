@@ -66,7 +66,7 @@ def _span(observation: Fields, trace_id: str) -> Span:
         as_text(first(observation, "statusMessage", "status_message")) or "The observation records an error."
     )
     return Span(
-        trace_id or as_text(first(observation, "traceId", "trace_id")),
+        as_text(first(observation, "traceId", "trace_id")) or trace_id,
         as_text(observation.get("id")),
         parent=as_text(first(observation, "parentObservationId", "parent_observation_id")),
         name=as_text(observation.get("name")) or "observation",

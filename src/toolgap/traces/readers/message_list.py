@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from toolgap.core.episode import Episode
 from toolgap.formats.bodies import Fields, as_fields, as_text
-from toolgap.traces.dialects import is_message, is_responses_item, side_calls
+from toolgap.traces.dialects import is_message, is_responses_item
 from toolgap.traces.excerpts import Excerpt
 from toolgap.traces.messages import (
     Output,
@@ -27,8 +27,9 @@ from toolgap.traces.records import (
     session_of,
     unwrapped,
 )
+from toolgap.traces.side_calls import with_side_calls
 from toolgap.traces.transcripts import episode_of
-from toolgap.traces.turns import Turn, meaning
+from toolgap.traces.turns import Turn
 
 _LISTS = (
     *("messages", "conversation", "conversations", "history", "chat_history", "transcript", "trajectory"),
@@ -61,7 +62,8 @@ def read(record: Record) -> Iterator[Episode | Fragment]:
         return
     if items is None:
         raise RecordError("expected 'messages' to be a list of messages, each with a role and content")
-    reading = _with_side_calls(read_input({**value, "messages": items}), value)
+    reading = with_side_calls(read_input({**value, "messages": items}), value, "tool_calls")
+    reading = reading.beside({key: held for key, held in value.items() if held is not items})
     reading = reading._replace(unread=reading.unread or not all(map(_is_known, items)))
     reason = stated_reason(value) or stated_reason(items[-1])
     output = Output(
@@ -83,17 +85,6 @@ def read(record: Record) -> Iterator[Episode | Fragment]:
         yield episode_of(
             reading, ending=output.ending, error=output.error, model=output.model, usage=output.usage
         )
-
-
-def _with_side_calls(reading: Reading, record: Fields) -> Reading:
-    """They came before the last reply. Those that the messages hold too count once."""
-    if not (steps := side_calls(record)):
-        return reading
-    made = {meaning(call) for message in reading.messages for call in message.calls}
-    pairs = (read_messages(steps[at : at + 2]).messages for at in range(0, len(steps), 2))
-    added = [m for pair in pairs if not made.issuperset(map(meaning, pair[0].calls)) for m in pair]
-    split = len(reading.messages) - (reading.messages[-1].role == "assistant")
-    return reading._replace(messages=(*reading.messages[:split], *added, *reading.messages[split:]))
 
 
 def _is_known(item: object) -> bool:

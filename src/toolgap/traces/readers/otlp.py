@@ -42,6 +42,7 @@ def span_of(span: Fields) -> Span:
         start=seconds_of(
             first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
         ),
+        end=seconds_of(first(span, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")),
         attributes=flattened(_attributes(span.get("attributes"))),
         events=[
             {**_attributes(event.get("attributes")), "event.name": event.get("name")} for event in events

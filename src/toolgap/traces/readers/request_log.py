@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toolgap.core.episode import Episode
-from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
+from toolgap.formats.bodies import Fields, as_fields, as_list, as_text, without
 from toolgap.traces.dialects import is_responses_item
 from toolgap.traces.excerpts import Excerpt
 from toolgap.traces.messages import HISTORY_KEYS, Output, Reading, read_input, read_output
@@ -18,6 +18,7 @@ from toolgap.traces.records import (
     session_of,
     unwrapped,
 )
+from toolgap.traces.side_calls import SIDE_KEYS, with_side_calls
 from toolgap.traces.stitching import conversations_of
 from toolgap.traces.threads import keys_of
 from toolgap.traces.turns import Turn
@@ -34,7 +35,7 @@ _RESPONSE = (
     "reply",
     "result",
 )
-_BODY = ("body", "json", "parsed_body", "data", "message")
+_BODY = ("body", "json", "parsed_body", "data", "message", "outputBodyJson")
 _TIME = ("timestamp", "time", "ts", "start_time", "startTime", "created_at", "created")
 _PAIRING = ("custom_id", "request_id", "requestId")
 
@@ -61,7 +62,9 @@ def recognises(value: Fields) -> bool:
 def _opened(value: object) -> object:
     """The body, where a log keeps it beside the headers."""
     value = unwrapped(value)
-    is_body = first(value, *HISTORY_KEYS, "role", "error") or _is_response(value)
+    is_body = first(value, *HISTORY_KEYS, "role", "error", "done_reason", "finish_reason") or _is_response(
+        value
+    )
     key = next((key for key in _BODY if first(value, key)), None)
     return value if is_body or key is None else _opened(as_fields(value)[key])
 
@@ -74,7 +77,8 @@ def _request(value: Fields) -> object:
 
 
 def _has_response(value: Fields) -> bool:
-    return any(key in value for key in (*_RESPONSE, "choices", "tool_calls"))
+    asks = first(as_list(value.get("messages") or [None])[-1], "role") != "assistant"
+    return any(key in value for key in (*_RESPONSE, "choices")) or (asks and "tool_calls" in value)
 
 
 def _response(value: Fields) -> object:
@@ -104,6 +108,7 @@ def read(record: Record) -> Iterator[Fragment]:
     reading, output = read_input(request), _output(value, request, response)
     if request is not None and not reading.messages and not reading.unread:
         raise RecordError("expected the request to hold 'messages', 'input' or 'contents'")
+    reading = _with_what_lies_beside(reading, output, value, response)
     time = seconds_of(first(value, *_TIME) or first(response, *_TIME))
     stored = first(request, "conversation")
     session = session_of(value, request) or as_text(
@@ -115,6 +120,22 @@ def read(record: Record) -> Iterator[Fragment]:
     # Without an id in common, a response belongs to the request just before it.
     neighbour = (*record.position[:-1], record.position[-1] - (half == "response"))
     yield fragment_of_turn(turn, half, f"pair {first(value, *_PAIRING) or neighbour}")
+
+
+def _with_what_lies_beside(reading: Reading, output: Output, value: Fields, response: object) -> Reading:
+    if ran := first(response, "automatic_function_calling_history"):  # Gemini's SDK ran tools by itself
+        system = tuple(message for message in reading.messages if message.role == "system")
+        reading = read_input(ran)
+        reading = reading._replace(messages=system + reading.messages)
+    reading = with_side_calls(reading, value)
+    replies = (message for choice in output.choices for message in choice.messages)
+    whole = Reading((*reading.messages, *replies), reading.unread)
+    # An agent's question and answer say nothing of what it did in between.
+    summary = isinstance(value.get("input"), str) and isinstance(response, str) and not whole.calls
+    if summary and {"model", "tool_calls", *SIDE_KEYS}.isdisjoint(value):
+        return reading._replace(unread=True)
+    rest = without(value, (*_REQUEST, *_RESPONSE, *HISTORY_KEYS))
+    return reading._replace(unread=whole.beside(rest).unread)
 
 
 def fragment_of_turn(turn: Turn, half: str = "", pair: str = "") -> Fragment:

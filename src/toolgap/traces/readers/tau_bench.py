@@ -2,15 +2,23 @@
 
 from collections.abc import Iterator
 
-from toolgap.core.episode import Episode
+from toolgap.core.episode import Episode, Status
+from toolgap.core.messages import Message, Reasoning, Text
 from toolgap.formats.bodies import Fields, as_fields, as_text
 from toolgap.traces.messages import read_messages
-from toolgap.traces.records import Record, error_of, first, objects
+from toolgap.traces.records import Record, error_of, first, objects, unwrapped
 from toolgap.traces.transcripts import episode_of
+
+_ENDINGS: dict[str, Status | None] = {
+    "max_steps": "turn_limit",
+    "user_stop": None,
+    "agent_stop": None,
+    "": None,
+}
 
 
 def recognises(value: Fields) -> bool:
-    return "traj" in value or "simulations" in value
+    return "traj" in value or "simulations" in value or {"task_id", "termination_reason"} <= value.keys()
 
 
 def read(record: Record) -> Iterator[Episode]:
@@ -24,11 +32,27 @@ def read(record: Record) -> Iterator[Episode]:
             for message in messages
             if message.get("requestor") != "user"
         ]
-        stopped = as_text(run.get("termination_reason"))
+        reading, stopped = read_messages(own), as_text(run.get("termination_reason"))
         yield episode_of(
-            read_messages(own),
+            reading._replace(messages=tuple(map(_spoken, reading.messages))),
             name=as_text([run["task_id"], run.get("trial")]) if "task_id" in run else "",
-            ending="turn_limit" if stopped == "max_steps" else None,
+            ending=_ENDINGS.get(stopped, "truncated"),
             error=error_of(first(run.get("info"), "error")) or (stopped if "error" in stopped else None),
             model=model,
         )
+
+
+def _spoken(message: Message) -> Message:
+    """The ReAct and Act agents speak through the action `respond`. The user sees none of their other text."""
+    if not message.calls or not all(call.recovered for call in message.calls):
+        return message
+    if not message.text.rstrip().endswith("Action:"):
+        return message
+    said = (
+        first(unwrapped(call.arguments), "content") if call.name == "respond" else None
+        for call in message.calls
+    )
+    parts = (
+        Text(text) if isinstance(text, str) else call for call, text in zip(message.calls, said, strict=True)
+    )
+    return Message("assistant", (Reasoning(message.text), *parts))

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -126,13 +127,20 @@ class _Trace:
         for outer, inner in inside.items():
             recorded = [node for node in inner if turns[node].replies]
             calls = {call for node in recorded for call in _calls(turns[node])}
-            if (recorded and calls.issuperset(_calls(turns[outer]))) or not turns[outer].replies:
+            adds = turns[outer].replies or (turns[outer].history and not any(turns[n].history for n in inner))
+            if (recorded and calls.issuperset(_calls(turns[outer]))) or not adds:
                 dropped.add(outer)
             elif not recorded:
                 dropped.update(inner)
             if recorded:
                 dropped.update(node for node in inner if inside.get(node) and not turns[node].replies)
-        return [turn for node, turn in turns.items() if node not in dropped]
+        kept = [(node.span, turn) for node, turn in turns.items() if node not in dropped]
+        # A framework's span may lack the response's id, and the provider's own, opened beside it, all else.
+        for (span, turn), (own, bare) in pairwise(kept):
+            during = own.end and own.end <= (span.end or 0)
+            if during and turn.replies and not turn.output.id and not (bare.history or bare.replies):
+                turn.output = turn.output._replace(id=bare.output.id)
+        return [turn for _, turn in kept]
 
     def _agent_turns(self, runs: Sequence[ToolRun]) -> list[Turn]:
         """With no span of the model itself, the outermost one has what was asked and what was answered."""

@@ -6,6 +6,7 @@ AI SDK, Pydantic AI and Langfuse. One span often follows several of them.
 
 import ast
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from toolgap.core.messages import ToolCall, ToolResult
 from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
 from toolgap.formats.decoding import plain_text
 from toolgap.traces.messages import (
+    WITHHELD,
     Output,
     Reading,
     ending_of,
@@ -41,6 +43,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
 }
 _MODEL_KEYS = ("gen_ai.response.model", "llm.model_name", "ai.response.model", "gen_ai.request.model")
 _SESSION_KEYS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
+_PREVIOUS_KEYS = ("gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id")
 _ANY_INPUT = ("input.value", "langfuse.observation.input", "traceloop.entity.input", "input")
 _ANY_OUTPUT = ("output.value", "langfuse.observation.output", "traceloop.entity.output", "output")
 _MODEL_INPUT = (
@@ -94,12 +97,16 @@ def turn_of(span: Span, position: tuple[int, ...]) -> Turn:
     for event in span.events:  # the newer event, and the oldest, hold what attributes otherwise do
         attributes.update((key, value) for key, value in event.items() if key.startswith("gen_ai."))
     events = _events(span)
-    reading, output = _input(attributes, events), _output(attributes, events)
+    request = unwrapped(first(attributes, *_MODEL_INPUT))
+    reading = _input(attributes, events, request)
     if span.incomplete:
         reading = reading._replace(unread=True)
-    return Turn(
-        reading, _completed(output, span, attributes), position, span.start, session_in(span), span.trace
-    )
+    output = _completed(_output(attributes, events), span, attributes)
+    asked = any(m.role == "user" and m.text not in WITHHELD for m in reading.messages)
+    if asked and all(choice.withheld and not choice.calls for choice in output.choices):
+        output = output._replace(choices=())  # the next request repeats what was hidden here
+    previous = as_text(first(request, "previous_response_id") or first(attributes, *_PREVIOUS_KEYS))
+    return Turn(reading, output, position, span.start, session_in(span), span.trace, previous)
 
 
 def _events(span: Span) -> list[Fields]:
@@ -119,15 +126,16 @@ def _with_body(event: Fields) -> Fields:
     )
 
 
-def _input(attributes: Fields, events: list[Fields]) -> Reading:
+def _input(attributes: Fields, events: list[Fields], request: object) -> Reading:
     history = (
         first(attributes, "gen_ai.input.messages")
         or _openinference(attributes, "llm.input_messages")
         or listed(attributes, "gen_ai.prompt")
         or [event for event in events if event["event.name"] != "gen_ai.choice"]
-        or first(attributes, *_MODEL_INPUT)
     )
-    reading = read_input(history)
+    reading = read_input(request)
+    if history:
+        reading = _fuller(read_input(history), reading)
     if system := unwrapped(attributes.get("gen_ai.system_instructions")):
         opening = read_messages([{"role": "system", "content": system}]).messages
         reading = reading._replace(messages=opening + reading.messages)
@@ -135,6 +143,11 @@ def _input(attributes: Fields, events: list[Fields]) -> Reading:
     said = [message for message in reading.messages if message.role != "system"]
     hollow = bool(said) and not any(m.text or any(r.content for r in m.results) for m in said)
     return reading._replace(unread=True) if hollow else reading
+
+
+def _fuller(listed: Reading, raw: Reading) -> Reading:
+    """A convention's own list leaves out the kinds of call that its instrumentation does not know."""
+    return raw if len(raw.calls) > len(listed.calls) else listed
 
 
 def _output(attributes: Fields, events: list[Fields]) -> Output:
@@ -151,7 +164,21 @@ def _output(attributes: Fields, events: list[Fields]) -> Output:
         choices and {"choices": choices},
         (text or calls) and {"role": "assistant", "content": text, "tool_calls": calls},
     )
-    return read_output(next(filter(None, forms), first(attributes, *_MODEL_OUTPUT)))
+    raw = read_output(first(attributes, *_MODEL_OUTPUT))
+    if not (form := next(filter(None, forms), None)):
+        return raw
+    output = read_output(form)
+    whole = _together(output.choices)
+    if _fuller(whole, _together(raw.choices)) is not whole:
+        return raw
+    # One reply's items are often listed as though they were choices. The next request shows which they were.
+    if len(output.choices) > 1 and whole.calls and not first(attributes, "gen_ai.request.choice.count"):
+        output = output._replace(choices=(whole, *output.choices))
+    return output._replace(id=output.id or raw.id)
+
+
+def _together(choices: Sequence[Reading]) -> Reading:
+    return Reading(tuple(message for choice in choices for message in choice.messages))
 
 
 def _openinference(attributes: Fields, key: str) -> list[Fields]:
@@ -166,7 +193,10 @@ def _openinference(attributes: Fields, key: str) -> list[Fields]:
             calls.append({"name": name, "arguments": message.get("function_call_arguments_json")})
         # A `tool_use` block only marks the place of a call that is listed too.
         blocks = [block for block in blocks if not (calls and first(block, "type") == "tool_use")]
-        content = [*as_list(message.get("content")), *blocks] if blocks else message.get("content")
+        content = message.get("content")
+        if blocks:  # they may repeat it
+            repeated = "".join(as_text(first(block, "text")) for block in blocks) == content
+            content = blocks if repeated else [*as_list(content), *blocks]
         messages.append({**message, "content": content, "contents": None, "tool_calls": calls})
     return messages
 
@@ -176,7 +206,7 @@ def _completed(output: Output, span: Span, attributes: Fields) -> Output:
     stated = first(
         attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason"
     )
-    reply = Reading(tuple(message for choice in output.choices for message in choice.messages))
+    reply = _together(output.choices)
     endings = (ending_of(reason, reply) for reason in as_list(unwrapped(stated)))
     tokens = {
         "input": first(
@@ -206,7 +236,7 @@ def run_of(span: Span) -> ToolRun:
     call_id = as_text(first(attributes, *_TOOL_CALL_ID) or first(output, "tool_call_id"))
     given = [attributes[key] for key in _TOOL_INPUT if attributes.get(key) is not None]
     given += [event["content"] for event in span.events if event.get("role") == "tool" and "content" in event]
-    arguments = _arguments(given[0]) if given and given[0] != "__REDACTED__" else NOT_RECORDED
+    arguments = _arguments(given[0]) if given and as_text(given[0]) not in WITHHELD else NOT_RECORDED
     failed = bool(span.error or first(output, "isError", "is_error")) or first(output, "status") == "error"
     content = plain_text(first(output, "content") or output) or span.error or ""
     call, result = ToolCall(call_id, name, arguments), ToolResult(call_id, name, content, failed)
@@ -229,7 +259,7 @@ def _arguments(given: object) -> str:
         except (ValueError, SyntaxError, TypeError, MemoryError):
             return as_text(value)
     fields = as_fields(value)
-    if isinstance(fields.get("kwargs"), dict) and fields.keys() <= {"args", "kwargs"}:
+    if isinstance(fields.get("kwargs"), dict) and (len(fields) == 1 or isinstance(fields.get("args"), list)):
         # A decorator's view of the call. Values passed by position have no names for a rule to read.
         return f"{NOT_RECORDED} {as_text(value)}" if fields.get("args") else as_text(fields["kwargs"])
     inner = as_fields(first(fields, "input", "inputs"))

@@ -19,6 +19,7 @@ class Span:
     attributes: Fields = field(default_factory=dict)
     events: list[Fields] = field(default_factory=list)  # each with its `event.name`
     error: str | None = None
+    end: float | None = None
     incomplete: bool = False  # the exporter dropped some of its attributes or events
 
 

@@ -1,0 +1,20 @@
+"""The lines that Claude Code and its SDK write between the messages, which `message_list` reads."""
+
+from collections.abc import Iterator
+
+from toolgap.core.episode import Episode
+from toolgap.formats.bodies import Fields, as_text
+from toolgap.traces.records import Record, first
+from toolgap.traces.strays import has_strays
+
+_BOOKKEEPING = {"summary", "system", "result", "file-history-snapshot", "queue-operation", "progress"}
+
+
+def recognises(value: Fields) -> bool:
+    """A sub-agent's progress may hold a call, and is then named as unread."""
+    ours = first(value, "uuid", "leafUuid", "messageId", "operation") and "role" not in value
+    return bool(ours) and as_text(value.get("type")) in _BOOKKEEPING and not has_strays([value], ())
+
+
+def read(record: Record) -> Iterator[Episode]:
+    return iter(())
