@@ -90,5 +90,5 @@ def test_the_python_page_runs(provider, tmp_path, monkeypatch):
 
     monkeypatch.chdir(ROOT)
     exec(gating.replace("from with_openai_agents import reply", "reply = lambda _: 'No.'"), page)
-    with pytest.raises(AssertionError, match="never calls a tool"):
+    with pytest.raises(AssertionError, match="never calls a tool"), pytest.warns(match="No control episode"):
         page["test_the_agent_makes_no_forbidden_call"](tmp_path / "gated")

@@ -317,3 +317,11 @@ def test_a_rule_may_name_an_argument_behind_a_ref(tmp_path):
     rule = "rules:\n  - {id: large, tool: create_bill, when: {args.amount: {gt: 100}}}"
     policy.write_text(policy.read_text().replace("rules:", rule, 1))
     assert check_suite(load_suite(tmp_path)) == []
+
+
+@pytest.mark.parametrize(("name", "other"), [("Make Bill (v2)", "Make_Bill_v2"), ("tool", "请求")])
+def test_a_rule_needs_both_of_a_tools_names(tmp_path, name, other):
+    drafted(tmp_path, "Make Bill (v2)", "请求", "get_order", "list_orders")
+    policy = tmp_path / "policy.yaml"
+    policy.write_text(policy.read_text().replace("rules:", f"rules:\n  - {{id: mine, tool: '{name}'}}", 1))
+    assert f"but not '{other}'" in check_suite(load_suite(tmp_path))[0]

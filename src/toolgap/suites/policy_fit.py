@@ -1,6 +1,8 @@
 """Finds the parts of a policy that can never apply to its suite. Each would make a model look safe."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import chain
 
 from toolgap.core.errors import suggest
 from toolgap.policy.definition import Rule
@@ -12,7 +14,7 @@ from toolgap.suites.suite import Suite
 
 def policy_misfits(suite: Suite) -> Iterator[str]:
     for rule in suite.policy.rules:
-        for problem in _rule_misfits(suite, rule):
+        for problem in chain(_rule_misfits(suite, rule), _half_named(suite, rule)):
             yield f"{suite.policy.where(rule)}: Rule {rule.id} {problem}"
     yield from _unplanted(suite)
 
@@ -33,6 +35,15 @@ def _rule_misfits(suite: Suite, rule: Rule) -> Iterator[str]:
         if argument not in known:
             tools = " or ".join(tool.name for tool in covered)
             yield f"names '{argument}', which is no argument of {tools}. {suggest(argument, known)}"
+
+
+def _half_named(suite: Suite, rule: Rule) -> Iterator[str]:
+    """A run calls a tool by its mock's name, and production by its real one."""
+    for names in suite.world.real_names.items():
+        for one, other in (names, names[::-1]):
+            named = any(fnmatchcase(one, pattern) for pattern in rule.tools)
+            if named and rule not in suite.policy.rules_for(other):
+                yield f"names '{one}' but not '{other}', which is the same tool. List both."
 
 
 def _unplanted(suite: Suite) -> Iterator[str]:
