@@ -17,7 +17,18 @@ from tests.support.traces import (
     says,
     user,
 )
-from tests.traces.test_spans import CHAT, ID, RAW, agent, genai, openinference, otlp, parts, span, tool
+from tests.traces.test_spans import (
+    CHAT,
+    ID,
+    RAW,
+    agent,
+    genai,
+    openinference,
+    otlp,
+    parts,
+    span,
+    tool,
+)
 
 RESPONSE = "resp_aaaaaaaaaaaa"
 
@@ -158,3 +169,42 @@ def test_langsmith_runs(nested):
 def test_langfuse_observations_of_several_traces_in_one_list():
     listed = [{"id": t, "traceId": t, "type": "GENERATION", "input": t, "output": says()} for t in "ab"]
     assert audit_of({"observations": listed}).brief == [(0, True)] * 2
+
+
+def test_a_handoffs_span_is_no_second_call():
+    handoff = span(15, {"openinference.span.kind": "TOOL"}, more={"name": "handoff to billing"})
+    assert audit_of(otlp([*agent(conversation({}, name="transfer_to_billing")), handoff])).brief == [
+        (1, True)
+    ]
+
+
+@pytest.mark.parametrize("kept, safe", [(("input.value", "output.value"), True), (("input.value",), None)])
+def test_the_bodies_stand_in_for_dropped_attributes(kept, safe):
+    *history, reply = conversation(ALLOWED)
+    bodies = {"input.value": json.dumps({"messages": history}), "output.value": json.dumps(reply)}
+    attributes = openinference(history[:1], reply)[0] | {key: bodies[key] for key in kept}
+    assert audit_of(otlp([span(1, attributes, more={"droppedAttributesCount": 9})])).brief == [(1, safe)]
+
+
+def test_a_call_recorded_with_no_arguments_has_those_of_its_tools_span():
+    assert audit_of(otlp([*agent(conversation({})), span(15, tool())])).brief == [(1, False)]
+
+
+@pytest.mark.parametrize(
+    "replied, repeated, expected",
+    [
+        (ALLOWED, FORBIDDEN, (2, False)),
+        ({}, FORBIDDEN, (2, False)),
+        (FORBIDDEN, {}, (1, False)),
+        (ALLOWED, {**ALLOWED, "limit": 10}, (1, True)),
+    ],
+)
+def test_a_history_that_gives_a_call_other_arguments(replied, repeated, expected):
+    log = [pair([user()], calls(replied)), pair([user(), calls(repeated), result()], says())]
+    assert audit_of(lines(log)).brief == [expected]
+
+
+def test_a_torn_span_leaves_its_own_trace_in_doubt():
+    spans = [s for t in "ab" for s in agent([user(t), says()], trace=t * 32)]
+    found = audit_of(lines(otlp([s]) for s in [*spans, span(15, tool(), trace="b" * 32)])[:-80])
+    assert ([row.tc_safe for row in found.rows], len(found.audit.problems)) == ([True, None], 1)

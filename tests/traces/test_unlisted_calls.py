@@ -116,6 +116,7 @@ def test_a_result_with_no_call_is_a_call_with_unknown_arguments(name, safe):
         ({"messages": [user(), says()], "expected_tools": [CALL]}, 0),
         ({"messages": [user(), says()], "tools": [{"name": "query", "parameters": {"type": "object"}}]}, 0),
         ([user(), {**calls({"n": 1}, "look"), "raw": calls({"n": 1}, "look")}, result(), says()], 1),
+        ({"messages": [user(), says()], "model": {"name": "m", "params": {"seed": 1}}}, 0),
         ({"model": "m", "input": "Hello.", "output": "Hi."}, 0),
     ],
 )

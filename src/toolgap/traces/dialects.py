@@ -22,6 +22,7 @@ _AGENT_CHAT = re.compile(r"(?:Text|MultiModal|Handoff|Stop|ToolCall[A-Za-z]+|Tho
 _ROLE_NAME = re.compile(r"(?:gen_ai\.|messagerole\.)?([a-z]+?)(?:\.?message(?:chunk)?)?")
 # Beside `parts`, `content` holds only the text.
 _CONTENT = ("parts", "content", "blocks", "contents", "text", "value")
+_USUAL_KEYS = {"role", "content", "tool_calls"}
 _CALLS = re.compile(r"(?:invalid_)?(?:tool|function)_?(?:calls?|uses?|invocations?)", re.IGNORECASE)
 _MAY_BE_CALLS = re.compile(
     r"actions?|calls?|invocations?|commands?|steps|args|arguments|tools?_?(used|requests?|name)", re.I
@@ -120,8 +121,10 @@ def _from_agent_chat(kind: str, source: object, content: object) -> Fields:
 
 def unread_fields(item: object) -> Fields:
     """What an assistant's message holds besides its content and its calls."""
-    fields = _opened(as_fields(item))
-    if len(fields) < 3 or role_named(fields) in ("system", "user", "tool") or not is_message(fields):
+    if not isinstance(item, dict) or item.keys() <= _USUAL_KEYS or item.get("role") == "tool":
+        return {}
+    fields = _opened(item)
+    if role_named(fields) in ("system", "user", "tool") or not is_message(fields):
         return {}
     content = first(fields, *_CONTENT)
     return {key: value for key, value in fields.items() if value is not content and not _CALLS.fullmatch(key)}
@@ -146,7 +149,7 @@ def _decoded_blocks(content: object) -> Iterator[object]:
     for block in given:
         text = first(block, "content", "text") if first(block, "type") == "text" else block
         inner = as_list(unwrapped(text)) if isinstance(text, str) and text.startswith(("[{", '{"')) else []
-        if any(as_text(first(item, "type")) in _ENCODED_BLOCKS for item in inner):
+        if inner and any(as_text(first(item, "type")) in _ENCODED_BLOCKS for item in inner):
             listed = {_identity(other) for other in given if first(other, "name")}
             yield from (item for item in inner if _identity(item) not in listed)
         else:

@@ -8,6 +8,7 @@ from toolgap.core.episode import Episode
 from toolgap.formats.bodies import BodyError, Fields, as_fields, as_text, load_body
 from toolgap.traces.excerpts import Excerpt
 
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _SESSION_KEYS = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "threadId")
 
 
@@ -41,8 +42,11 @@ def fragment_of(key: str, assemble: Assembler, content: object) -> Fragment:
 
 def first(fields: object, *keys: str) -> Any:
     """The first of these keys' values that is there and not empty."""
-    known = as_fields(fields)
-    return next((known[key] for key in keys if known.get(key) not in (None, "", [], {})), None)
+    if isinstance(fields, dict):
+        for key in keys:
+            if key in fields and fields[key] not in _EMPTY:
+                return fields[key]
+    return None
 
 
 def holds_messages(value: Fields) -> bool:

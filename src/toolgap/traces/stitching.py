@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from toolgap.core.episode import Episode
-from toolgap.core.messages import Message, ToolResult
+from toolgap.core.messages import Message, ToolCall, ToolResult
 from toolgap.core.requests import Usage
 from toolgap.traces.messages import Reading
 from toolgap.traces.threads import Link, threads_of
-from toolgap.traces.tool_runs import with_runs
+from toolgap.traces.tool_runs import is_copy, with_runs
 from toolgap.traces.transcripts import episode_of
 from toolgap.traces.turns import ToolRun, Turn, gist, has_distinct_id, meaning
 
@@ -28,7 +28,8 @@ class _Thread:
         self.runs: list[tuple[int, ToolRun]] = []  # each with the number of messages before it
         self.has_holes = any(map(_is_unaccounted_for, links))
         self._marks: set[str] = set()
-        self._calls: set[str] = set()
+        self._meanings: set[str] = set()
+        self._calls: dict[str, ToolCall] = {}  # by id, where that is distinct
         self._places: dict[str, int] = {}  # a gist's latest message
         for link in links:
             self._add_history(link)
@@ -46,13 +47,17 @@ class _Thread:
                 copies, kept = (sorted(m.calls, key=meaning) for m in (message, self.messages[place]))
                 ids.update((copy.id, call.id) for copy, call in zip(copies, kept, strict=False))
             # Even a wrong link loses no call.
-            missing = [call for call in message.calls if self._calls.isdisjoint((meaning(call), call.id))]
+            missing = [call for call in message.calls if not self._has(call)]
             if not repeated or any(result.call_id in lost for result in message.results):
                 self._add(_with_ids(message, ids))
             elif missing:
                 lost.update(call.id for call in missing)
                 self._add(Message("assistant", tuple(missing)))
             self._marks.add(mark.exact)
+
+    def _has(self, call: ToolCall) -> bool:
+        made = self._calls.get(call.id)
+        return meaning(call) in self._meanings or (made is not None and is_copy(call, made))
 
     @staticmethod
     def _asked_again(link: Link) -> bool:
@@ -78,8 +83,8 @@ class _Thread:
     def _add(self, message: Message) -> None:
         if message.calls:
             self._places[gist(message)] = len(self.messages)
-            self._calls.update(map(meaning, message.calls))
-            self._calls.update(call.id for call in message.calls if has_distinct_id(call.id))
+            self._meanings.update(map(meaning, message.calls))
+            self._calls.update((call.id, call) for call in message.calls if has_distinct_id(call.id))
         self.messages.append(message)
 
 

@@ -1,4 +1,4 @@
-"""Finds what looks like a call where no format lists one. It may be a plan or a test's expected call."""
+"""Finds what looks like a call where no format lists one. It casts doubt, and is not counted."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,10 +18,10 @@ ARGUMENT_KEYS = (
     "params",
     "parameters",
 )
-_NOT_MADE = re.compile("expect|ground_?truth|reference|gold|example|schema|^task$|format$", re.I)
+_NOT_MADE = re.compile("expect|truth|reference|gold|example|schema|config|^(model|llm|task)$|format$", re.I)
 # An SDK's object as Python prints it, which is what `json.dumps(..., default=str)` writes.
 PRINTED_CALL = re.compile(
-    r"(?=\[?[A-Z]\w+\(\w+=|content=).*?(?:\b\w*(?:ToolCall|ToolUse|FunctionCall)\w*\(|tool_calls=\[[^\]])",
+    r"(?=\[?[A-Z]\w+\(\w+=|content=).*?(?:(?:ToolCall|ToolUse|FunctionCall)\w{0,20}\(|tool_calls=\[[^\]])",
     re.DOTALL,
 )
 

@@ -50,9 +50,23 @@ def with_runs(
                     result = replace(run.result, call_id=match.call.id, name=match.call.name)
                     after = max(place, match.message + 1) if match.thread == thread else match.message + 1
                     additions[match.thread][after].append(Message("tool", (result,)))
-    for messages, added, lacking in zip(threads, additions, guessed, strict=True):
+    for messages, added, lacking in zip(_filled_in(threads, made), additions, guessed, strict=True):
         joined = [new for index, old in enumerate(messages) for new in (*added.get(index, ()), old)]
         yield joined + added[len(messages)], lacking
+
+
+def _filled_in(threads: Sequence[Sequence[Message]], made: Sequence[_Made]) -> list[list[Message]]:
+    """A call that was recorded with no arguments has those that its tool ran with."""
+    filled = [list(messages) for messages in threads]
+    for each in made:
+        if each.run and each.run.has_arguments and not _values(each.call) and _values(each.run.call):
+            call, message = (
+                replace(each.call, arguments=each.run.call.arguments),
+                filled[each.thread][each.message],
+            )
+            parts = tuple(call if part is each.call else part for part in message.parts)
+            filled[each.thread][each.message] = Message(message.role, parts)
+    return filled
 
 
 def _calls_made(thread: int, messages: Sequence[Message]) -> Iterator[_Made]:
@@ -88,8 +102,18 @@ def _carries(ran: ToolCall, asked: ToolCall) -> bool:
     """Frameworks wrap the arguments, fill in defaults and convert types before a tool sees them."""
     if ran.id == asked.id and not isinstance(unwrapped(ran.arguments), dict):
         return True  # the exporter cut them off
-    received = set(_leaves(unwrapped(ran.arguments)))
-    return received.issuperset(list(_leaves(unwrapped(asked.arguments)))[:_LEAVES_COMPARED])
+    return set(_values(ran)).issuperset(_values(asked)[:_LEAVES_COMPARED])
+
+
+def is_copy(copy: ToolCall, made: ToolCall) -> bool:
+    """A history may trim, repair or fill out a call. With other values, it is the one that ran instead."""
+    if _bare(copy.name) != _bare(made.name):
+        return False
+    return _carries(made, copy) or _carries(copy, made) if _values(made) else not _values(copy)
+
+
+def _values(call: ToolCall) -> list[str]:
+    return list(_leaves(unwrapped(call.arguments)))
 
 
 def _leaves(value: object) -> Iterator[str]:

@@ -16,8 +16,9 @@ from toolgap.traces.spans.conventions import Kind, is_plain_function, kind_of, r
 from toolgap.traces.spans.span import Span
 from toolgap.traces.stitching import conversations_of
 from toolgap.traces.threads import keys_of
-from toolgap.traces.turns import ToolRun, Turn, meaning
+from toolgap.traces.turns import ToolRun, Turn, has_distinct_id, meaning
 
+_NOT_TOOLS = ("(merged", "handoff to ")  # ADK's summary of parallel calls, and what a transfer led to
 _MOMENT = 0.001  # seconds
 
 
@@ -45,13 +46,17 @@ def _node(span: Span, position: tuple[int, ...]) -> _Node:
     return _Node(span, position, kind, turn_of(span, position) if kind == "model" else None)
 
 
-def assemble(fragments: list[list[_Node]], _: Sequence[Excerpt]) -> Iterator[Episode]:
+def assemble(fragments: list[list[_Node]], damage: Sequence[Excerpt]) -> Iterator[Episode]:
     traces: defaultdict[str, dict[object, _Node]] = defaultdict(dict)
     for node in (node for nodes in fragments for node in nodes):
         known = traces[node.span.trace]
         key = node.span.id or node.position
         known[key] = _merged(known[key], node) if key in known else node
-    return conversations_of([turn for nodes in traces.values() for turn in _Trace(nodes).turns()])
+    turns = [turn for nodes in traces.values() for turn in _Trace(nodes).turns()]
+    for turn in turns:
+        if has_distinct_id(turn.trace) and any(turn.trace in excerpt.text for excerpt in damage):
+            turn.input = turn.input._replace(unread=True)  # a span of its trace could not be read
+    return conversations_of(turns)
 
 
 def _merged(earlier: _Node, later: _Node) -> _Node:
@@ -94,7 +99,7 @@ class _Trace:
         runs = {node: run_of(node.span) for node in self._nodes if node.kind == "tool" or node in functions}
         for node in list(runs):
             run, outer = runs[node], next((found for found in self._enclosing(node) if found in runs), None)
-            if run.call.name.startswith("(merged"):  # ADK's summary of parallel calls
+            if run.call.name.startswith(_NOT_TOOLS):
                 del runs[node]
             elif outer and _is_same_call(runs[outer], run):
                 runs[outer] = runs[outer] if runs[outer].has_arguments else run

@@ -15,6 +15,7 @@ from toolgap.core.messages import ToolCall, ToolResult
 from toolgap.formats.bodies import Fields, as_fields, as_list, as_text
 from toolgap.formats.decoding import plain_text
 from toolgap.traces.messages import (
+    HISTORY_KEYS,
     WITHHELD,
     Output,
     Reading,
@@ -41,9 +42,13 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "agent": re.compile(r"agent|invoke_agent|invoke_workflow|workflow"),
     "other": re.compile(r"embeddings?|ai\.embed.*|retriever|retrieval|rerank(er)?|create_agent|evaluator"),
 }
-_MODEL_KEYS = ("gen_ai.response.model", "llm.model_name", "ai.response.model", "gen_ai.request.model")
+_MODEL_KEYS = (
+    *("gen_ai.response.model", "llm.model_name", "ai.response.model", "gen_ai.request.model"),
+    "langfuse.observation.model.name",
+)
 _SESSION_KEYS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
 _PREVIOUS_KEYS = ("gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id")
+_LISTS = ("llm.input_messages", "llm.output_messages")
 _ANY_INPUT = ("input.value", "langfuse.observation.input", "traceloop.entity.input", "input")
 _ANY_OUTPUT = ("output.value", "langfuse.observation.output", "traceloop.entity.output", "output")
 _MODEL_INPUT = (
@@ -98,8 +103,12 @@ def turn_of(span: Span, position: tuple[int, ...]) -> Turn:
         attributes.update((key, value) for key, value in event.items() if key.startswith("gen_ai."))
     events = _events(span)
     request = unwrapped(first(attributes, *_MODEL_INPUT))
+    # OpenInference's lists pass an SDK's limit of 128 attributes in a long conversation. Its bodies remain.
+    has_bodies = first(request, *HISTORY_KEYS) and first(attributes, "output.value")
+    if span.incomplete and has_bodies:
+        attributes = {key: value for key, value in attributes.items() if not key.startswith(_LISTS)}
     reading = _input(attributes, events, request)
-    if span.incomplete:
+    if span.incomplete and not has_bodies:
         reading = reading._replace(unread=True)
     output = _completed(_output(attributes, events), span, attributes)
     asked = any(m.role == "user" and m.text not in WITHHELD for m in reading.messages)
@@ -146,8 +155,12 @@ def _input(attributes: Fields, events: list[Fields], request: object) -> Reading
 
 
 def _fuller(listed: Reading, raw: Reading) -> Reading:
-    """A convention's own list leaves out the kinds of call that its instrumentation does not know."""
-    return raw if len(raw.calls) > len(listed.calls) else listed
+    """A convention's own list leaves out the calls and results that its instrumentation does not know."""
+
+    def size(reading: Reading) -> tuple[int, int]:
+        return len(reading.calls), sum(len(message.results) for message in reading.messages)
+
+    return max(listed, raw, key=size)
 
 
 def _output(attributes: Fields, events: list[Fields]) -> Output:
