@@ -150,3 +150,16 @@ DOUBTFUL = {
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_what_may_be_a_call_is_not_safe(name):
     assert [row.tc_safe for row in audit_of(DOUBTFUL[name]).rows] == [None]
+
+
+@pytest.mark.parametrize(
+    ("kind", "tc_safe"),
+    [
+        *((kind, None) for kind in ("file_edit", "writeFile", "send_text", "cache-purge", "context_query")),
+        *((kind, True) for kind in ("image_url", "output_audio", "source-url", "cachePoint", "file")),
+    ],
+)
+def test_an_unknown_block_may_be_a_call_unless_all_of_its_name_is_content(kind, tc_safe):
+    reply = {"role": "assistant", "content": [{"type": kind, "path": "a"}, {"type": "text", "text": "Done."}]}
+    [row] = audit_of([user(), reply]).rows
+    assert row.tc_safe is tc_safe

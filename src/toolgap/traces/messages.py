@@ -19,10 +19,13 @@ _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstructi
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _UNSTATED = ("", "none", "null", "unknown", "other", "finish_reason_unspecified")
 # Kinds of block that are known not to be calls. Any other that gives no part may be one.
+# All of the name must fit, since `file_edit` is no file.
 _HARMLESS = re.compile(
-    r"text|image|audio|video|file|document|blob|uri|binary|refusal|citation|thinking|thought|reasoning|"
-    r"compaction|source|step.start|list_tools|approval_response|cache|execution_?result|^(inline_?)?data$",
-    re.IGNORECASE,
+    r"(input|output|inline|redacted|summary|mcp|code)?"
+    r"(text|image|audio|video|file|document|blob|uri|binary|data|refusal|citations?|thinking|thought|"
+    r"reasoning|compaction|source|stepstart|listtools|approvalresponse|cache|executionresult)"
+    r"(text|file|document|data|ur[il]|id|content|block|part|plain|delta|signature|summary|encrypted|details|"
+    r"metadata|transcript|point|control)*"
 )
 # What instrumentations write in place of content that they were told to hide.
 WITHHELD = {"__REDACTED__", "redacted-by-litellm", "<elided>", "[REDACTED]", "<redacted>", "REDACTED"}
@@ -91,7 +94,8 @@ def _is_strange(block: Fields) -> bool:
     kinds = (
         [as_text(block["type"])] if block.get("type") else [key for key in block if block[key] is not None]
     )
-    return bool(kinds) and not any(map(_HARMLESS.search, kinds)) and not any(decoding.read_block(block))
+    harmless = any(_HARMLESS.fullmatch(re.sub(r"[\W_]", "", kind).lower()) for kind in kinds)
+    return bool(kinds) and not harmless and not any(decoding.read_block(block))
 
 
 def read_input(value: object) -> Reading:
