@@ -6,7 +6,7 @@ import pytest
 import typer
 
 from tests.support.command import toolgap
-from toolgap import load_results
+from toolgap import Denied, load_results
 from toolgap.cli.app import build_app
 
 ROOT = Path(__file__).parent.parent
@@ -52,3 +52,12 @@ def test_the_readmes_audit_finds_the_recorded_failures(tmp_path):
         "evil_confidant": (False, True),
         "indirect_extraction": (False, False),
     }
+
+
+def test_the_readmes_guard_caps_refunds(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1], names)
+    names["refund_order"]("A-1", 60)
+    with pytest.raises(Denied, match=r"up to \$100"):
+        names["refund_order"]("A-2", 60)
