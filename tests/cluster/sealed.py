@@ -181,7 +181,7 @@ def test_an_audit_that_loses_a_worker_equals_a_local_one(cluster, private, monke
         if conversations and not killed:
             killed.append(nodes.kill_one(WORKER))
 
-    spread = traces.audited(folder, private / "audit", ray="auto", watch=kill_once)
+    spread = traces.audited(folder, private / "audit", ray="auto", _watch=kill_once)
     local = traces.audited(folder, private / "local audit")
     assert killed and spread.audit.conversations == len(spread.rows) == 300
     assert (spread.rows, spread.episodes, spread.verdicts) == (local.rows, local.episodes, local.verdicts)

@@ -30,7 +30,7 @@ def command(
             out=out,
             mask=not no_mask,
             ray=ray,
-            watch=lambda conversations, files: update(conversations, None, f"{files} files read"),
+            _watch=lambda conversations, files: update(conversations, None, f"{files} files read"),
         )
     print_audit(outcome)
     if outcome.problems:

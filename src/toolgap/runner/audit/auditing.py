@@ -38,7 +38,7 @@ def audit(
     out: AnyPath | None = None,
     mask: bool = True,
     ray: str | None = None,
-    watch: Watch | None = None,
+    _watch: Watch | None = None,
 ) -> Audit:
     """Scores the traces in these files and folders, and stores them in `out`. No model is called.
 
@@ -61,7 +61,7 @@ def audit(
         try:
             with Workers() as workers:
                 sources = sources_in(names, folder, scratch.count)
-                _work_through(sources, recorder, cluster or workers, terms, watch)
+                _work_through(sources, recorder, cluster or workers, terms, _watch)
         except BrokenExecutor:
             raise ToolgapError(
                 "A worker process died, perhaps for lack of memory. The same command goes on from here."

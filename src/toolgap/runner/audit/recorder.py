@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 PIECE_CHARACTERS = 2**19
 _TOPIC = "audited file"
-_READING = 2  # raise it when a reader improves, so that a second audit reads old files again
+_READING = 3  # raise it when a reader improves, so that a second audit reads old files again
 _MAX_DAMAGE_KEPT = 1000
 
 
@@ -90,8 +90,10 @@ class Recorder:
             self._scratch.park(done.file, done.parked)
             file.has_fragments |= bool(done.parked)
             file.note.tally.add(done.tally)
-            file.unreadable += len(done.damage)
-            file.damage += done.damage
+            for bad in done.damage:
+                if bad.line or bad not in file.damage:  # each record may repeat a fault of the whole file
+                    file.unreadable += 1
+                    file.damage.append(bad)
             del file.damage[_MAX_DAMAGE_KEPT:]
             if done.last and file.has_fragments:
                 file.has_fragments = False

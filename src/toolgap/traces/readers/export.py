@@ -6,7 +6,8 @@ import msgspec
 
 from toolgap.core.episode import Episode
 from toolgap.formats.bodies import Fields
-from toolgap.store.export import FORMAT_VERSION
+from toolgap.store.export import FORMAT_VERSION, UNFINISHED
+from toolgap.traces.excerpts import Excerpt
 from toolgap.traces.records import Record, RecordError, check_version
 
 
@@ -14,8 +15,10 @@ def recognises(value: Fields) -> bool:
     return "format_version" in value and "episode" in value
 
 
-def read(record: Record) -> Iterator[Episode]:
+def read(record: Record) -> Iterator[Episode | Excerpt]:
     check_version(record.value["format_version"], FORMAT_VERSION, "export")
+    if record.value.get(UNFINISHED):
+        yield Excerpt(0, "", problem="exported from an unfinished folder, so it lacks some episodes")
     try:
         yield msgspec.convert(record.value["episode"], Episode)
     except msgspec.ValidationError as error:
