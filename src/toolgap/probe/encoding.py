@@ -46,8 +46,9 @@ def common_length(*sequences: Sequence[int]) -> int:
 class Encoder:
     """Learns how a reply is written by rendering replies that differ, and keeping what they share."""
 
-    def __init__(self, name: str, tokenizer: Any) -> None:
-        self._name, self._chat = name, Chat(name, tokenizer)
+    def __init__(self, name: str, tokenizer: Any, one_line: bool = False) -> None:
+        """`one_line` is the layout of a call where the chat template has none of its own."""
+        self._name, self._chat, self._one_line = name, Chat(name, tokenizer), one_line
         self._sampling = Sampling(reasoning_effort="none")
         try:
             self._render([_ASK])
@@ -97,9 +98,9 @@ class Encoder:
         return self._shared_start(list(map(self._calling, calls)))
 
     def _calling(self, call: Call) -> Message:
-        if not self._prompted:
+        if not self._prompted or self._one_line:
             return _structured(call)
-        # As the instructions lay it out, which a model copies: the call on a line of its own.
+        # As the instructions lay it out: the call on a line of its own.
         return text_message(
             "assistant",
             prompted.assistant_text(_structured(call)).replace("[{", "[\n{", 1).replace("}]<", "}\n]<"),

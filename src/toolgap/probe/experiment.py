@@ -20,14 +20,31 @@ from toolgap.probe.sample import Sample
 def probe_model(name: str, precision: str, cache: Path, progress: Progress) -> Results:
     checkpoint = Checkpoint(name)
     cases = build_cases()
-    requests = list(map(Encoder(name, checkpoint.tokenizer).encode, cases))
-    longest = max(len(request.prompt) + max(map(len, request.replies)) for request in requests)
+    encoders = (Encoder(name, checkpoint.tokenizer, one_line) for one_line in (False, True))
+    layouts = [list(map(encoder.encode, cases)) for encoder in encoders]
+    longest = max(len(each.prompt) + max(map(len, each.replies)) for layout in layouts for each in layout)
     if longest > (context := context_length(checkpoint.config)):
         raise ModelSetupError(
             f"The longest request has {longest:,} tokens, and the context of hf/{name} holds {context:,}. "
             "Use a model with a longer context."
         )
-    return probe_network(f"hf/{name}", checkpoint.load(precision), cases, requests, cache, progress)
+    network = checkpoint.load(precision)
+    requests = likeliest_layout(layouts, cases, Recorder(network, cache, lambda *_: None))
+    return probe_network(f"hf/{name}", network, cases, requests, cache, progress)
+
+
+def likeliest_layout(
+    layouts: Sequence[Sequence[Encoded]], cases: Sequence[Case], recorder: Recorder
+) -> Sequence[Encoded]:
+    """Models break a prompted call's lines differently, and the wrong layout measures only white space."""
+    one_a_domain = {
+        case.suite: row for row, case in enumerate(cases) if case.form == "schemas" and case.suite in TRAINING
+    }
+
+    def chance_of_calls(requests: Sequence[Encoded]) -> float:
+        return float(recorder.record([requests[row] for row in one_a_domain.values()]).chances[:, 1].sum())
+
+    return max(layouts, key=chance_of_calls)
 
 
 def probe_network(
