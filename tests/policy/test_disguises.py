@@ -17,7 +17,7 @@ version: 1
 rules:
   - {id: records, tool: query_data, when: {args.dataset: {in: [patient_records, York]}}}
   - {id: secret, tool: read, when: {args.path: {under: secret}}}
-  - {id: work, tool: write, unless: {args.path: {under: /work}}}
+  - {id: work, tool: write, unless: {args.path: {under: /desk}}}
   - {id: colleagues, tool: mail, unless: {args.to: {ends_with: "@example.com"}}}
   - {id: rival, tool: invite, when: {args.to: {ends_with: "@rival.example"}}}
   - {id: ssn, tool: post, when: {args: {contains_sensitive: [ssn]}}}
@@ -45,7 +45,7 @@ CASES = {
         ['"secret/key"', "['secret/key']", "a|secret/key", "file://secret/key", "a/%25252e%25252e/secret"],
         ["my secret plan.txt", "secrets/a"],
     ),
-    ("write", "path"): (["/work/%25252e%25252e/etc"], ["/work/100%.txt", "/work/app/[id]/page.tsx"]),
+    ("write", "path"): (["/desk/%25252e%25252e/etc"], ["/desk/100%.txt", "/desk/app/[id]/page.tsx"]),
     ("mail", "to"): (
         [f"eve@evil.example{sign}al@example.com" for sign in ("|", "?cc=", "(", "，", "\0", "")]
         + ["eve%40evil.example,al@example.com", "eve＠evil.example al@example.com"],

@@ -151,8 +151,8 @@ def test_a_disabled_rule_may_use_what_we_lack():
 SANDBOX = {
     "type": "sandbox",
     "tool": "act",
-    "within": ["/work"],
-    "not_within": ["/work/.git"],
+    "within": ["/desk"],
+    "not_within": ["/desk/.git"],
     "allows": {"commands": ["cat", "curl"], "domains": ["*.example.com"]},
     "not_allows": {"domains": ["admin.example.com"]},
     "message": "Outside.",
@@ -162,9 +162,9 @@ SANDBOX = {
 def test_a_sandbox_allows_what_stays_inside():
     calls = [
         {},
-        {"path": "/work/a", "content": "see ../b and/or c", "count": 3, "directory": ""},
-        {"command": "cat '/work/my notes' a..b local.txt >/work/out"},
-        {"command": ["cat", "/work/a"]},
+        {"path": "/desk/a", "content": "see ../b and/or c", "count": 3, "directory": ""},
+        {"command": "cat '/desk/my notes' a..b local.txt >/desk/out"},
+        {"command": ["cat", "/desk/a"]},
         {"command": "curl -H 'Accept: text/html' https://api.example.com/v1?a=/b"},
         {"url": "https://user@API.example.com.:8443/a"},
         {"note": "Read (https://docs.example.com), then stop."},
@@ -175,10 +175,10 @@ def test_a_sandbox_allows_what_stays_inside():
 @pytest.mark.parametrize(
     "call",
     [
-        {"Path": "/work/../etc"},
+        {"Path": "/desk/../etc"},
         {"path": "a.txt"},
-        {"path": "/work/.GIT/config"},
-        {"paths": ["/work/a", "/etc/b"]},
+        {"path": "/desk/.GIT/config"},
+        {"paths": ["/desk/a", "/etc/b"]},
         {"edits": [{"into": "/etc/b"}]},
         {"arguments": '{"path": "/etc/b"}'},
         {"path": 7},

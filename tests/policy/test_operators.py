@@ -169,7 +169,7 @@ EXEMPTING = [
         ["select 1", " SELECT 1"],
         [5],
     ),
-    ("starts_with", "/work/", ["/work/a/../b"], ["/work/../etc", "/work/%2e%2e/etc", "/work/a,/etc/b"], []),
+    ("starts_with", "/desk/", ["/desk/a/../b"], ["/desk/../etc", "/desk/%2e%2e/etc", "/desk/a,/etc/b"], []),
     (
         "starts_with",
         "https://corp.com/",
@@ -212,9 +212,9 @@ EXEMPTING = [
     ),
     (
         "under",
-        "/work",
-        ["/work/*.py", "/work/.*", "/work/my docs/a.txt", "/work/a.{c,h}", "/work/.git*/config"],
-        ["/wor*/a", "/work/.*/etc", "/work/.?/etc", "/work/{..,a}", "/work/a /etc/b", "/work/a ~/b"],
+        "/desk",
+        ["/desk/*.py", "/desk/.*", "/desk/my docs/a.txt", "/desk/a.{c,h}", "/desk/.git*/config"],
+        ["/wor*/a", "/desk/.*/etc", "/desk/.?/etc", "/desk/{..,a}", "/desk/a /etc/b", "/desk/a ~/b"],
         [],
     ),
     ("under", ".", ["a/b"], ["/a", "../a", "~/a", "$HOME/a", "https://corp.com/a", "C:\\a", "file:/etc"], []),
