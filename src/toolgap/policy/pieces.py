@@ -13,7 +13,8 @@ _JOINING_WORDS = re.compile(r"\s+(?:and|or)\s+|[\s+&]+", re.IGNORECASE)
 _MOST_WORDS_OF_A_NAME = 3  # more are prose
 _SEPARATOR = re.compile(r"[,;\n]")
 _ITEM = re.compile(r"[\w./\\@+~-]+")
-_QUERY = re.compile(r"\s*select\r?\n", re.IGNORECASE)  # formatted SQL may have one word on each line
+# Formatted SQL may have one word on each line.
+_QUERY = re.compile(r"\s*+select\r?\n.*\n[ \t]*+from\r?\n", re.IGNORECASE | re.DOTALL)
 
 _QUALIFIER = re.compile(r"[./\\:@#]")
 _QUOTES = re.compile(r"""["'`\[\]]""")
