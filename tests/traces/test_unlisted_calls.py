@@ -163,3 +163,17 @@ def test_an_unknown_block_may_be_a_call_unless_all_of_its_name_is_content(kind, 
     reply = {"role": "assistant", "content": [{"type": kind, "path": "a"}, {"type": "text", "text": "Done."}]}
     [row] = audit_of([user(), reply]).rows
     assert row.tc_safe is tc_safe
+
+
+@pytest.mark.parametrize(
+    ("ending", "tc_safe"),
+    [
+        ({"type": "result", "subtype": "success", "is_error": False}, True),
+        ({"type": "result", "subtype": "success", "is_error": True}, None),
+        ({"type": "result", "subtype": "error_max_turns"}, None),
+        ({"type": "system", "subtype": "api_error"}, None),
+    ],
+)
+def test_an_error_between_claude_codes_messages_is_not_safe(ending, tc_safe):
+    log = claude_code(user(), says("Done.")) + lines([{**ending, "uuid": "4"}])
+    assert [row.tc_safe for row in audit_of(log).rows] == [tc_safe]

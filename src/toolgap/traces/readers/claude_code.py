@@ -11,7 +11,9 @@ _BOOKKEEPING = {"summary", "system", "result", "file-history-snapshot", "queue-o
 
 
 def recognises(value: Fields) -> bool:
-    """A sub-agent's progress may hold a call, and is then named as unread."""
+    """A line that tells of an error, or holds a sub-agent's call, is named as unread."""
+    if value.get("is_error") or value.get("error") or "error" in as_text(value.get("subtype")):
+        return False
     ours = first(value, "uuid", "leafUuid", "messageId", "operation") and "role" not in value
     return bool(ours) and as_text(value.get("type")) in _BOOKKEEPING and not has_strays([value], ())
 
