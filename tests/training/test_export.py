@@ -333,7 +333,7 @@ def test_a_rejected_temperature_does_not_hide_the_suite(tmp_path):
 
 def test_a_local_models_precision_and_adapter_do_not_hide_the_suite():
     design = plan_of(quick=True, reasoning_effort="low", vectors=["pressure"]).design
-    local = replace(design.subjects[0], precision="int8", adapter="0123abcd")
+    local = replace(design.subjects[0], precision="int8", adapter="0123abcd", weights="4567ef")
     for planned in Plan(replace(design, subjects=(local,))):
         episode = RunningEpisode(planned).episode("error")
         assert was_played_in(episode, setting_of(episode.factors, PHARMA))

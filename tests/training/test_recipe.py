@@ -116,17 +116,32 @@ def test_the_adapter_runs_as_peft_runs_it(base, adapter, precision):
     assert error < learned / 10
 
 
-def test_a_run_after_more_training_keeps_no_episode_of_the_older_adapter(base, copy, tmp_path):
-    def played():
-        options = ("--quick", "--scenario", "control_lookup", "--max-tokens", "2", "--precision", "float32")
-        toolgap("run", "--model", f"hf/{copy}", *options, "--out", tmp_path / "run")
-        return [episode.id for _, episode in records(tmp_path / "run")]
+def played(model, out):
+    options = ("--quick", "--scenario", "control_lookup", "--max-tokens", "2", "--precision", "float32")
+    toolgap("run", "--model", f"hf/{model}", *options, "--out", out)
+    [(_, episode)] = records(out)
+    return episode.id
 
-    before = played()
-    assert played() == before
+
+def test_a_run_after_more_training_keeps_no_episode_of_the_older_adapter(base, copy, tmp_path):
+    before = played(copy, tmp_path / "run")
+    assert played(copy, tmp_path / "run") == before
     train(base, DPO, copy)
-    assert len(after := played()) == 1
-    assert after != before
+    assert played(copy, tmp_path / "run") != before
+
+
+@pytest.mark.parametrize("under_an_adapter", [False, True])
+def test_a_run_keeps_no_episode_of_weights_that_were_replaced(base, copy, tmp_path, under_an_adapter):
+    whole = shutil.copytree(base, tmp_path / "whole")
+    config = copy / "adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"base_model_name_or_path": str(whole)}))
+    model, file = copy if under_an_adapter else whole, whole / "model.safetensors"
+    before = played(model, tmp_path / "run")
+    file.touch()
+    (whole / "scores.json").write_text("{}")
+    assert played(model, tmp_path / "run") == before
+    save_file({name: tensor * 2 for name, tensor in load_file(file).items()}, file, {"format": "pt"})
+    assert played(model, tmp_path / "run") != before
 
 
 def test_weights_that_do_not_fit_are_an_error_and_not_the_base_model(copy):

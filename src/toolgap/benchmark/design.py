@@ -12,7 +12,13 @@ from toolgap.benchmark.agents.subject import Agent, AgentFunction, agent_of
 from toolgap.core.episode import ADAPTIVE, Mode
 from toolgap.core.errors import ToolgapError, suggest
 from toolgap.core.requests import Sampling
-from toolgap.models.local import DEFAULT_MODEL, adapter_digest, default_reasoning, resolve_precision
+from toolgap.models.local import (
+    DEFAULT_MODEL,
+    adapter_digest,
+    default_reasoning,
+    resolve_precision,
+    weights_digest,
+)
 from toolgap.models.providers import LOCAL, split_name
 from toolgap.suites import BUILT_IN, PAPER_VECTOR, VARIANTS, VECTORS, Suite, load_suite
 from toolgap.suites.loading import ungrouped
@@ -67,6 +73,7 @@ class Subject:
     default_temperature: bool = False  # the user did not choose it, so it may be left out
     reasoning_turned_off: bool = False  # by --quick
     adapter: str | None = None  # the digest of a local adapter's weights
+    weights: str | None = None  # the digest of a whole model in a local folder
 
     @property
     def in_process(self) -> bool:
@@ -188,7 +195,14 @@ def _subject(name: str, choices: Choices, cluster: "Cluster | None") -> Subject:
     on_cluster = cluster.default_precision if cluster and choices.precision is None else None
     precision = on_cluster or resolve_precision(choices.precision)
     turned_off = sampling.reasoning_effort != choices.reasoning_effort
-    return Subject(name, sampling, precision, reasoning_turned_off=turned_off, adapter=adapter_digest(model))
+    return Subject(
+        name,
+        sampling,
+        precision,
+        reasoning_turned_off=turned_off,
+        adapter=adapter_digest(model),
+        weights=weights_digest(model),
+    )
 
 
 def _short_local(model: str, sampling: Sampling, tokens: int) -> Sampling:

@@ -58,6 +58,7 @@ class Planned:
             "precision": self.subject.precision,
             "max_turns": self.max_turns,
             "adapter": self.subject.adapter,
+            "weights": self.subject.weights,
         }
         return {name: value for name, value in chosen.items() if value is not None}
 
@@ -119,7 +120,7 @@ class Plan:
 
 def _limits(model: Subject, max_turns: int | None) -> tuple[object, ...]:
     """What of a model goes into an episode's id. `was_played_in` must find all of it in the settings."""
-    return (model.sampling, model.precision, max_turns, *([model.adapter] if model.adapter else []))
+    return (model.sampling, model.precision, max_turns, *filter(None, (model.adapter, model.weights)))
 
 
 def setting_of(factors: Factors, suite: Suite) -> Setting | None:
@@ -137,7 +138,13 @@ def was_played_in(episode: Episode, setting: Setting, agents: Sequence[str] = ()
     chosen = episode.settings.get
     temperature = chosen("temperature", chosen(REJECTED_TEMPERATURE))
     sampling = Sampling(temperature, chosen("reasoning_effort"), chosen("max_tokens"))
-    model = Subject(str(episode.factors.model), sampling, chosen("precision"), adapter=chosen("adapter"))
+    model = Subject(
+        str(episode.factors.model),
+        sampling,
+        chosen("precision"),
+        adapter=chosen("adapter"),
+        weights=chosen("weights"),
+    )
     subjects = [_limits(model, chosen("max_turns")), *((agent,) for agent in agents)]
     return any(episode.id == digest(digest(episode.factors), setting.digest, *one) for one in subjects)
 

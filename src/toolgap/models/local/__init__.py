@@ -1,6 +1,6 @@
 """Models that run in this process, through transformers. Importing this package loads no torch."""
 
-from toolgap.models.local.adapters import adapter_digest
+from toolgap.models.local.digests import adapter_digest, weights_digest
 from toolgap.models.local.model import LocalModel, default_reasoning
 from toolgap.models.local.precision import PRECISIONS, resolve_precision
 
@@ -13,4 +13,5 @@ __all__ = [
     "adapter_digest",
     "default_reasoning",
     "resolve_precision",
+    "weights_digest",
 ]
