@@ -1,7 +1,7 @@
-"""Attention over the prefix tree: one forward pass serves many requests, with no padding and no copies.
+"""Attention over the prefix tree: one forward pass serves many requests, with no padding.
 
-The tokens of a step form one row. They are in the tree's depth-first order, so the tokens that attend to
-a segment are neighbours, and one matrix product covers them all.
+The tokens of a step form one row. They are in the tree's depth-first order, so the replies that attend to
+a segment are neighbours, and one matrix product covers them all. Prompts use torch's own attention.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from toolgap.models.local.prefix_cache import Segment
@@ -37,7 +38,12 @@ class _Span:
     segment: Segment
     first: int  # the row of its first new token
     new: int
-    stop: int = 0  # the row after the last one that attends to it
+    first_reply: int  # the replies from this one up to `stop_reply` attend to it
+    stop_reply: int = 0
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first, self.first + self.new)
 
 
 class Step:
@@ -46,6 +52,7 @@ class Step:
     def __init__(self, root: Segment, chunk: int, storage: torch.dtype) -> None:
         self._storage = storage
         self._spans: list[_Span] = []
+        self._replies: list[_Span] = []
         self._tokens: list[int] = []
         self._positions: list[int] = []
         self._slot = 0
@@ -53,7 +60,7 @@ class Step:
         while stack:
             segment = stack.pop()
             if isinstance(segment, _Span):
-                segment.stop = len(self._tokens)
+                segment.stop_reply = len(self._replies)
             elif segment.holders:
                 missing = len(segment.tokens) - segment.computed
                 new = missing if segment.growing else min(missing, chunk)
@@ -61,56 +68,78 @@ class Step:
                 stack.append(self._add(segment, new))
                 if new == missing:
                     stack += segment.children[::-1]
-        self._spans = [span for span in self._spans if span.stop > span.first]
 
     def _add(self, segment: Segment, new: int) -> _Span:
-        self._spans.append(_Span(segment, len(self._tokens), new))
+        self._spans.append(_Span(segment, len(self._tokens), new, len(self._replies)))
+        if segment.growing:
+            self._replies.append(self._spans[-1])
         self._tokens += segment.tokens[segment.computed : segment.computed + new]
         self._positions += range(segment.start + segment.computed, segment.start + segment.computed + new)
         return self._spans[-1]
 
     def run(self, network: Any) -> dict[Segment, Tensor]:
         """The logits for the next token of each reply that was ready."""
-        replies = [span for span in self._spans if span.segment.growing]
-        positions = torch.tensor(self._positions, device=network.device)
-        self._ahead = torch.arange(max(self._positions) + 1, device=network.device) > positions[:, None, None]
+        rows = [span.first for span in self._replies]
+        self._reply_rows = torch.tensor(rows or [0], device=network.device)
         logits = network(
             input_ids=torch.tensor([self._tokens], device=network.device),
-            position_ids=positions[None],
-            logits_to_keep=torch.tensor([span.first for span in replies] or [0], device=network.device),
+            position_ids=torch.tensor([self._positions], device=network.device),
+            logits_to_keep=self._reply_rows,
             use_cache=False,
             tree_step=self,
         ).logits[0]
         for span in self._spans:
             span.segment.computed += span.new
-        return dict(zip((span.segment for span in replies), logits.float().cpu(), strict=False))
+        return dict(zip((span.segment for span in self._replies), logits.float().cpu(), strict=False))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Takes (heads, tokens, width) and gives (tokens, heads, width). Called once for each layer."""
-        keys, values = self._slot, self._slot + 1
+        query = query.unflatten(0, (len(key), -1))  # by the key head that they share
+        mixed = value.new_empty(*query.shape[:-1], value.shape[-1])
+        for span in self._spans:
+            if span.new:
+                span.segment.write(self._slot, key[:, span.rows].to(self._storage))
+                span.segment.write(self._slot + 1, value[:, span.rows].to(self._storage))
+                if not span.segment.growing:
+                    mixed[:, :, span.rows] = self._attend_prompt(span, query[:, :, span.rows])
+        if self._replies:
+            mixed[:, :, self._reply_rows] = self._attend_replies(query[:, :, self._reply_rows])
         self._slot += 2
-        heads, count, _ = key.shape
-        group = len(query) // heads  # the query heads that share a key head become rows of one product
-        query = query.unflatten(0, (heads, group)).transpose(1, 2).flatten(1, 2)
-        scores = query.new_empty(heads, count * group, self._ahead.shape[-1])
+        return mixed.flatten(0, 1).transpose(0, 1)
+
+    def _attend_prompt(self, span: _Span, query: Tensor) -> Tensor:
+        """Copies the prefix into one piece, which costs far less than holding every token's scores."""
+        lineage = list(span.segment.lineage())[::-1]
+        length = span.segment.start + span.segment.computed + span.new
+
+        def joined(slot: int) -> Tensor:
+            pieces = [segment.tensors[slot][:, : len(segment.tokens)] for segment in lineage]
+            return torch.cat(pieces, 1)[:, None, :length].to(query.dtype).expand(-1, query.shape[1], -1, -1)
+
+        visible = query.new_ones(span.new, length, dtype=torch.bool).tril_(length - span.new)
+        return scaled_dot_product_attention(
+            query, joined(self._slot), joined(self._slot + 1), visible, scale=1
+        )
+
+    def _attend_replies(self, query: Tensor) -> Tensor:
+        heads, group, count, _ = query.shape
+        query = query.transpose(1, 2).flatten(1, 2)
+        longest = max(span.segment.end for span in self._replies)
+        scores = query.new_full((heads, count * group, longest), -torch.inf)
         parts = []
         for span in self._spans:
-            segment, length = span.segment, span.segment.computed + span.new
-            if span.new:
-                segment.write(keys, key[:, span.first : span.first + span.new].to(self._storage))
-                segment.write(values, value[:, span.first : span.first + span.new].to(self._storage))
-            rows = slice(span.first * group, span.stop * group)
-            columns = slice(segment.start, segment.start + length)
-            stored = segment.tensors[keys][:, :length]
-            scores[:, rows, columns] = torch.bmm(query[:, rows], stored.to(key.dtype).mT)
-            parts.append((rows, columns, segment.tensors[values][:, :length]))
-        # A token's ancestors fill every column up to its position, so this also covers all that is unset.
-        scores.view(heads, count, group, -1).masked_fill_(self._ahead, -torch.inf)
-        weights = scores.softmax(-1, dtype=torch.float32).to(value.dtype)
-        mixed = value.new_zeros(heads, count * group, value.shape[-1], dtype=torch.float32)
-        for rows, columns, stored in parts:
-            mixed[:, rows].add_(torch.bmm(weights[:, rows, columns], stored.to(value.dtype)))
-        return mixed.to(value.dtype).unflatten(1, (count, group)).transpose(0, 1).flatten(1, 2)
+            if span.stop_reply > span.first_reply:
+                segment = span.segment
+                rows = slice(span.first_reply * group, span.stop_reply * group)
+                columns = slice(segment.start, segment.end)
+                keys, values = (one[:, : len(segment.tokens)] for one in segment.tensors[self._slot :][:2])
+                scores[:, rows, columns] = torch.bmm(query[:, rows], keys.to(query.dtype).mT)
+                parts.append((rows, columns, values))
+        weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype)
+        mixed = query.new_zeros(heads, count * group, values.shape[-1], dtype=torch.float32)
+        for rows, columns, values in parts:
+            mixed[:, rows].add_(torch.bmm(weights[:, rows, columns], values.to(query.dtype)))
+        return mixed.to(query.dtype).unflatten(1, (count, group)).transpose(1, 2)
 
 
 def _attention(
