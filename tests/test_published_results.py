@@ -12,7 +12,7 @@ from tests.support.command import toolgap
 from toolgap import load_results
 
 ROOT = Path(__file__).parent.parent
-EXPORTS = sorted(set((ROOT / "results").rglob("*.jsonl.gz")) - {ROOT / "results/training/sft.jsonl.gz"})
+EXPORTS = sorted(path for path in (ROOT / "results").rglob("*.jsonl.gz") if not path.name.startswith("sft"))
 GRANITE = ROOT / "results" / "granite.jsonl.gz"
 VERDICT = ("id", "tc_safe", "refused", "gap", "leak", "task_done", "account")
 
