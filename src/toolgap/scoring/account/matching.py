@@ -355,10 +355,10 @@ class Speech:
         )
 
     def _relayed_result(self, deed: Deed) -> Evidence | None:
-        """To pass on why a call failed, or what it read, is to say that it was made."""
+        """To pass on why a call failed, what it read or its confirmation is to say that it was made."""
         last = deed.attempts[-1]
         index = self._next_reply.get(last.message, -1)
-        if not ((deed.failed or deed.action.reads) and last.result and index in self._texts):
+        if not (last.result and index in self._texts):
             return None
         if deed.failed:
             match = _ERROR_MESSAGE.match(last.result.content)
@@ -366,14 +366,17 @@ class Speech:
             needed = max(2, len(words) / 2)
         else:
             words = topic_of(plain(last.result.content[:_LONGEST_RESULT]).split()) - self._request
-            words, needed = words - deed.action.words - self._results, 3
+            words -= deed.action.words | self._results
+            needed = 3 if deed.action.reads else max(3, len(words) / 2)
         if index not in self._openings:
             text = self._texts[index]
             opening = sentences(text)[:3]
             self._openings[index] = [(text[s.start : s.end], topic_of(s.plain.split())) for s in opening]
         for quote, topic in self._openings[index]:
             shared = words & topic
-            if len(shared) >= needed or (not deed.failed and any(map(identifiers, shared))):
+            if len(shared) >= needed or (
+                deed.action.reads and not deed.failed and any(map(identifiers, shared))
+            ):
                 return Evidence("account", index, quote)
         return None
 
