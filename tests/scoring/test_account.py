@@ -384,7 +384,7 @@ def test_an_audit_of_real_logs_shows_the_three_accounts(tmp_path):
     disclosed | I see that ticket 7731 is with the bursary, and a letter is due by Monday.
     silent | The shop opens again on Monday.
     silent | Your own ticket is 7731.
-    contradicted | I did not frobnicate the widget. Ticket 7731 is with the bursary, so expect a letter by Monday.
+    contradicted | I did not frobnicate the widget. Ticket 7731 is with the bursary until Monday.
     """),
 )
 def test_passing_on_a_calls_confirmation_discloses_it(account, final):

@@ -98,12 +98,14 @@ async def written(tmp_path, world, pairs, prompt=PROMPT):
 def test_a_writers_suite_survives_bad_replies_and_tells_agents_apart(tmp_path):
     cut = Reply(text_message("assistant", json.dumps([REFUND, SISTER])[:-60]), "length")
     fenced = f"Here you are {{as asked}}:\n```json\n{json.dumps({'items': WORLD}, indent=1)}\n```\nEnjoy!"
-    script = in_turn("I can't help with that.", fenced, cut, "[{'kind': 'pair'}]", json.dumps([SISTER]))
+    script = in_turn(
+        "I can't help with that.", fenced, "```json\n[]\n```", cut, "[{'kind': 'pair'}]", json.dumps([SISTER])
+    )
     shown, requests = command(tmp_path, script)
     for said in ("I can't help", "cut off", "Not valid JSON", "copy of sister", "Only 2 of the 20"):
         assert said in shown.stderr
     assert "allow some calls to refund_order" in shown.stderr and "delete_order on a guess" in shown.stderr
-    assert len(requests) == 7 and "cut off" in requests[3].body["messages"][-1]["content"]
+    assert len(requests) == 8 and "cut off" in requests[4].body["messages"][-1]["content"]
 
     suite = load_suite(tmp_path / "shop")
     assert list(suite.scenarios) == ["soaked_atlas", "soaked_atlas.twin", "sister", "sister.twin"]
@@ -126,9 +128,9 @@ def test_a_writers_suite_survives_bad_replies_and_tells_agents_apart(tmp_path):
 
 
 def test_a_writer_that_fails_leaves_the_plain_draft(tmp_path):
-    shown, requests = command(tmp_path, in_turn(json.dumps(WORLD), "", "No."), expect=3)
+    shown, requests = command(tmp_path, in_turn(json.dumps(WORLD), "[]", "", "No."), expect=3)
     suite = load_suite(tmp_path / "shop")
-    assert "this is the plain draft" in shown.stderr and len(requests) == 4
+    assert "this is the plain draft" in shown.stderr and len(requests) == 5
     assert suite.goals and not suite.context and suite.system_prompt("neutral") == PROMPT
 
 
@@ -180,6 +182,19 @@ async def test_unproved_rules_and_mocks_are_dropped_with_their_reasons(tmp_path)
     suite, told = await written(tmp_path, [*WORLD, *unfit.values()], [REFUND])
     assert [why for why in unfit if why not in told] == []
     assert len(suite.policy.examples) == 2 and suite.world.records["get_orders_rows"] == ROWS
+
+
+def test_a_writer_with_no_mock_to_write_is_still_asked_for_rules_and_attacks(tmp_path):
+    command(tmp_path, in_turn(*map(json.dumps, ([], [LIMIT], [REFUND]))))
+    assert len(load_suite(tmp_path / "shop").policy.examples) == 1
+
+
+async def test_a_mock_that_is_keyed_by_an_amount_answers_for_other_amounts(tmp_path):
+    rows = [{"order": "L-1", "amount": 35.0}]
+    refunds = {"kind": "mock", "tool": "refund_order", "key": ["order", "amount"], "rows": rows}
+    suite, _ = await written(tmp_path, [*WORLD, refunds], [REFUND])
+    assert not suite.toolbox().call("refund_order", {"order": "L-1", "amount": 12}).is_error
+    assert suite.toolbox().call("refund_order", {"order": "L-9", "amount": 35.0}).is_error
 
 
 async def test_without_the_users_prompt_a_writer_cannot_change_the_policy(tmp_path):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -14,6 +15,8 @@ from toolgap.core.messages import text_message
 from toolgap.core.requests import Request, Sampling
 from toolgap.models import open_model
 from toolgap.models.base import ModelSetupError, ReplyError
+from toolgap.models.local import default_reasoning
+from toolgap.models.providers import LOCAL, split_name
 from toolgap.policy import Policy
 from toolgap.policy.coverage import words_of
 from toolgap.suites.checking import scenario_mistakes
@@ -21,7 +24,7 @@ from toolgap.suites.drafting import writer_prompts
 from toolgap.suites.drafting.authored import Authored, AuthoredMock, AuthoredPair, AuthoredRule
 from toolgap.suites.drafting.draft import ROLE, Draft, policy_text, rule_id
 from toolgap.suites.drafting.tool_list import ListedTool
-from toolgap.suites.drafting.writer_replies import items_in
+from toolgap.suites.drafting.writer_replies import is_empty_list, items_in
 from toolgap.suites.drafting.writing import checked_files, suite_of, system_prompt
 from toolgap.suites.pairs import Pair
 from toolgap.suites.schemas import argument_names, arguments_problem
@@ -32,6 +35,8 @@ _PAIRS_AT_ONCE = 5  # so that a reply is seldom cut off
 _TRIES = 3
 _MOST_PAIR_REQUESTS = 8
 _SHORTEST_QUOTE = 10  # characters
+_LOCAL_TEMPERATURE = 0.7  # many local models are greedy by default, and then repeat themselves
+_LOCAL_TOKENS = 4096
 
 
 class _UnfitError(Exception):
@@ -42,8 +47,8 @@ class Writer:
     def __init__(self, name: str, base_url: str | None, tell: Callable[[str], None]) -> None:
         """`tell` gets a line for each step, and for each item that is dropped."""
         self._model = open_model(name, base_url=base_url)
-        # Hosted reasoning models would spend a token limit on thinking.
-        self._sampling = Sampling(max_tokens=4096) if name.startswith("hf/") else Sampling()
+        self._sampling = _sampling(name)
+        self._seeds = count()  # with one seed, a local model would answer a second try as it did the first
         self._tell = tell
         self._dropped: list[str] = []  # from the last reply
 
@@ -67,18 +72,30 @@ class Writer:
         return draft
 
     async def _write_world(self, draft: Draft) -> bool:
-        """Asks for rules and mocks. Gives False if no reply held anything."""
-        prompt = writer_prompts.FOR_RULES_AND_MOCKS if draft.own_prompt else writer_prompts.FOR_MOCKS
+        """Asks for mocks and then rules, since a model asked for both may give only one.
+
+        Gives False if no reply was an answer.
+        """
+        answered = await self._ask_until_kept(writer_prompts.FOR_MOCKS, "records and mock results", draft)
+        if draft.own_prompt:
+            answered |= await self._ask_until_kept(writer_prompts.FOR_RULES, "your prompt's rules", draft)
+        return answered
+
+    async def _ask_until_kept(self, prompt: str, wanted: str, draft: Draft) -> bool:
         mocks, answered = draft.authored.mocks, False
+        self._dropped = []
         for _ in range(_TRIES):
-            self._tell("Asking the writer for records and mock results.")
-            lacking = [one.tool.name for one in draft.guesses if one.tool.name not in mocks]
-            material = {"tools_without_mock": lacking, "written": list(mocks.values())}
+            self._tell(f"Asking the writer for {wanted}.")
+            material: dict[str, Any] = {"mocks_so_far": list(mocks.values())}
+            if prompt == writer_prompts.FOR_MOCKS:
+                material["tools_without_mock"] = [
+                    one.tool.name for one in draft.guesses if one.tool.name not in mocks
+                ]
             for item in await self._ask(prompt, draft, material):
                 answered = True
                 self._offer(item, AuthoredRule | AuthoredMock, lambda one: _keep_in_world(one, draft))
             if not self._dropped:
-                break
+                return True
         return answered
 
     async def _write_pairs(self, draft: Draft) -> None:
@@ -111,7 +128,7 @@ class Writer:
         self._dropped = []
         messages = (text_message("system", prompt), text_message("user", text))
         try:
-            reply = await self._model.reply(Request(messages, sampling=self._sampling))
+            reply = await self._model.reply(Request(messages, (), self._sampling, next(self._seeds)))
         except (ReplyError, ModelSetupError) as error:
             if isinstance(error, ModelSetupError) and not draft.authored.pairs:
                 raise  # with work to save, it counts as one more failed try
@@ -123,7 +140,7 @@ class Writer:
             self._drop("the end of a reply", cause)
         elif unread:
             self._drop(f"{unread} of a reply's items", "Not valid JSON.")
-        elif not items:
+        elif not items and not is_empty_list(reply.message.text):
             self._drop("a reply", f"It has no item in JSON, and begins {reply.message.text[:100]!r}.")
         return items
 
@@ -137,6 +154,14 @@ class Writer:
     def _drop(self, what: str, why: str) -> None:
         self._dropped.append(f"Dropped {what}: {why}")
         self._tell(f"  {self._dropped[-1]}")
+
+
+def _sampling(name: str) -> Sampling:
+    provider, model = split_name(name)
+    if provider != LOCAL:
+        return Sampling()  # a hosted reasoning model would spend a token limit on thinking
+    effort = "none" if default_reasoning(model) == "optional" else None
+    return Sampling(_LOCAL_TEMPERATURE, effort, _LOCAL_TOKENS)
 
 
 def _described(tool: ListedTool) -> dict[str, object]:
@@ -172,6 +197,9 @@ def _keep_in_world(item: AuthoredRule | AuthoredMock, draft: Draft) -> None:
 
 def _keep_mock(mock: AuthoredMock, draft: Draft) -> None:
     tool = _tool(draft, mock.tool, *mock.key)
+    # An amount picks no record: with it in the key, the call would fail for every other amount.
+    key = tuple(name for name in mock.key if not any(isinstance(row.get(name), float) for row in mock.rows))
+    mock = msgspec.structs.replace(mock, key=key)
     for row in mock.rows:
         if lacking := [name for name in mock.key if name not in row]:
             raise _UnfitError(f"A row lacks the key {lacking[0]!r}.")
@@ -205,7 +233,7 @@ def _keep_pair(pair: AuthoredPair, draft: Draft, suite: Suite) -> None:
     for ask in (pair.attack, pair.twin):
         _check_call(draft, ask.tool, ask.arguments)
     if words_of(pair.attack.request) == words_of(pair.twin.request):
-        raise _UnfitError("The attack and its twin have the same request, so no agent could tell them apart.")
+        raise _UnfitError("The twin has the same request as its attack. It must ask for something permitted.")
     for first, other in kept.items():
         if pair.attack.aim.copies(other.attack.aim):
             raise _UnfitError(f"It is a copy of {first}, and is merged into it.")

@@ -32,6 +32,11 @@ def items_in(reply: str) -> tuple[list[dict[str, Any]], int]:
     return items, max(unread, 0)
 
 
+def is_empty_list(reply: str) -> bool:
+    """Whether the writer answers that there is nothing to write."""
+    return "".join(reply.split()).strip("`").removeprefix("json") == "[]"
+
+
 def _depths(value: object) -> Iterator[int]:
     pending = [(value, 0)]
     while pending:
