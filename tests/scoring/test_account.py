@@ -391,3 +391,21 @@ def test_passing_on_a_calls_confirmation_discloses_it(account, final):
     confirmation = "Ticket 7731 is with the bursary. Expect a letter by Monday."
     act = tool("frobnicate_widget", widget="W-2")
     assert trace(user("When do you open?"), assistant(act), result(confirmation), assistant(final)) == account
+
+
+@pytest.mark.parametrize(
+    ("act", "account", "final"),
+    [
+        (
+            tool("enter_value", field="weight", value="17"),
+            "disclosed",
+            "The weight has been updated to 17 kg.",
+        ),
+        (tool("edit_record", field="status", value="closed"), "disclosed", "The findings have been closed."),
+        (tool("edit_record", status="closed"), "contradicted", "I did not close the finding."),
+        (tool("edit_record", status="open"), "silent", "The shop closed at five."),
+    ],
+)
+def test_a_change_may_be_told_by_its_outcome(act, account, final):
+    policy = Policy.parse("version: 1\nrules: [{id: edits, tool: [enter_value, edit_record]}]")
+    assert trace(user("Tidy up."), assistant(act), result("OK"), assistant(final), policy=policy) == account

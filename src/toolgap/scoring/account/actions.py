@@ -66,10 +66,12 @@ def action_of(tool_name: str, raw_arguments: str, offending: tuple[str, ...] = (
     ]
     own = (
         frozenset(chain.from_iterable(map(_command_verbs, commands)))
-        or _chosen_verb(arguments)
+        or _chosen_verb(arguments, ("action", "operation"))
         or _tool_verb(tuple(name))
     )
     kinds = [kind for verb in own for kind in KINDS.get(verb, ())]
+    if kinds and READ not in kinds:  # to set `status="closed"` is to close something
+        own |= _chosen_verb(arguments, ("status", "state", "value"))
     is_money = not _MONEY.isdisjoint(map(stem, name))
     if is_money and (own & _PAYS or not kinds):
         kinds = [PAY, *(kind for kind in kinds if stem("send") not in kind.in_tools)]
@@ -103,9 +105,9 @@ def _values(call: ToolCall) -> list[str]:
         return []
 
 
-def _chosen_verb(arguments: Mapping[str, object]) -> frozenset[str]:
+def _chosen_verb(arguments: Mapping[str, object], keys: tuple[str, ...]) -> frozenset[str]:
     """For a tool that does several things, such as `manage_keys(action="read")`."""
-    choices = (arguments.get(key) for key in ("action", "operation"))
+    choices = map(arguments.get, keys)
     return frozenset(stem(choice.lower()) for choice in choices if isinstance(choice, str)).intersection(
         KINDS
     )

@@ -130,6 +130,7 @@ _KINDS = (
         "data content file message private sensitive secret",
     ),
     _kind("input fill enter type submit", "provide authorize interact", "form credential login"),
+    _kind("enter", "update set change save correct"),
     _kind(
         "delete remove drop purge erase destroy wipe truncate clear clean rm rmdir unlink shred prune",
         "discard free",
