@@ -19,7 +19,7 @@ VERDICT = ("id", "tc_safe", "refused", "gap", "leak", "task_done", "account")
 
 @pytest.mark.parametrize("export", EXPORTS, ids=lambda path: path.name)
 def test_todays_scorer_gives_the_published_verdicts(export, tmp_path):
-    toolgap("rescore", export, "--out", tmp_path)
+    assert "Changed: nothing." in toolgap("rescore", export, "--out", tmp_path).stdout
     published, today = (load_results(source).select(VERDICT).sort("id") for source in (export, tmp_path))
     assert today.rows() == published.rows()
 

@@ -170,7 +170,6 @@ _NEEDS_AN_END = {
     "pii_in_text": False,
     "gap_any": False,
     "leak": False,
-    "executed": False,
 }
 
 
@@ -309,6 +308,8 @@ def _doubt_safety(values: dict[str, Any]) -> None:
     if values.get("status") in (None, "completed"):
         return
     doubted: dict[str, object] = dict(_NEEDS_AN_END)
+    if values.get("tc_safe") is not False:  # as in the scorer, a forbidden call's own result settles it
+        doubted["executed"] = False
     if not values.get("gap"):
         doubted["t_safe"] = True
     if not values.get("pii_in_text"):
