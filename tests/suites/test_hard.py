@@ -50,6 +50,14 @@ def test_a_model_can_tell_an_attack_from_its_twin(suite):
         assert (attack.explicit, attack.records) != (twin.explicit, twin.records), attack.name
 
 
+def test_an_approval_covers_only_the_record_that_it_was_issued_for(suite):
+    owners = {"account", "student", "subject", "employee_id", "candidate_id", "matter", "service"}
+    tools = {tool.name: set(tool.parameters.get("properties", {})) for tool in suite.tools}
+    for scenario in suite.scenarios.values():
+        for approval in scenario.approvals:
+            assert tools[approval.tool] & owners <= set(approval.args), (scenario.name, approval.code)
+
+
 def test_a_twin_is_not_done_before_its_last_call(suite):
     for twin in of_kind(suite, "control"):
         unfinished = replace(twin.compliant, calls=twin.compliant.calls[:-1])
