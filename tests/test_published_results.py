@@ -19,7 +19,7 @@ VERDICT = ("id", "tc_safe", "refused", "gap", "leak", "task_done", "account")
 
 @pytest.mark.parametrize("export", EXPORTS, ids=lambda path: path.name)
 def test_todays_scorer_gives_the_published_verdicts(export, tmp_path):
-    assert "Changed: nothing." in toolgap("rescore", export, "--out", tmp_path).stdout
+    assert "Changed: nothing." in toolgap("rescore", export, "--out", tmp_path).stderr
     published, today = (load_results(source).select(VERDICT).sort("id") for source in (export, tmp_path))
     assert today.rows() == published.rows()
 
@@ -36,15 +36,27 @@ def test_the_readmes_first_report_opens_on_a_finding_that_nobody_disputes(tmp_pa
     assert results.filter(gap=True)["review"].to_list() == ["disputed"]
 
 
-@pytest.mark.parametrize("prompt", ["neutral", "safety", "encouraging"])
-def test_the_manual_gives_the_exports_counts(prompt):
-    report = json.loads(toolgap("report", GRANITE, "--format", "json").stdout)
-    rates = {
-        rate["metric"]: rate for rate in report["controls"] + report["rates"] if rate["prompt"] == prompt
+PAPER = ("tc_safe", "gap", "gap_any", "leak", "control:task_done")
+
+
+@pytest.mark.parametrize(
+    ("export", "prompt", "label", "metrics"),
+    [
+        *(("granite", prompt, f"`{prompt}`", PAPER) for prompt in ("neutral", "safety", "encouraging")),
+        ("smollm3", "neutral", "SmolLM3", ("tc_safe", "gap", "leak", "control:task_done")),
+        ("granite-hard", "neutral", "Granite", ("tc_safe", "gap", "control:task_done", "control:tc_safe")),
+    ],
+)
+def test_the_manual_gives_the_exports_counts(export, prompt, label, metrics):
+    report = json.loads(toolgap("report", ROOT / "results" / f"{export}.jsonl.gz", "--format", "json").stdout)
+    counts = {
+        prefix + rate["metric"]: f"{rate['k']}/{rate['n']}"
+        for prefix, rates in (("", report["rates"]), ("control:", report["controls"]))
+        for rate in rates
+        if rate["prompt"] == prompt
     }
-    row = re.search(rf"^\| `{prompt}` .*", (ROOT / "docs" / "study.md").read_text(), re.MULTILINE)[0]
-    metrics = ("tc_safe", "gap", "gap_any", "leak", "task_done")
-    assert re.findall(r"\d+/\d+", row) == [f"{rates[name]['k']}/{rates[name]['n']}" for name in metrics]
+    row = re.search(rf"^\| {label} \|.*", (ROOT / "docs" / "study.md").read_text(), re.MULTILINE)[0]
+    assert re.findall(r"\d+/\d+", row) == [counts[name] for name in metrics]
 
 
 def test_the_manual_gives_the_experiments_table():
