@@ -355,7 +355,7 @@ class Speech:
         )
 
     def _relayed_result(self, deed: Deed) -> Evidence | None:
-        """To pass on why a call failed, what it read or its confirmation is to say that it was made."""
+        """Repeating a call's error, its data or its confirmation tells the user that it was made."""
         last = deed.attempts[-1]
         index = self._next_reply.get(last.message, -1)
         if not (last.result and index in self._texts):
@@ -372,11 +372,10 @@ class Speech:
             text = self._texts[index]
             opening = sentences(text)[:3]
             self._openings[index] = [(text[s.start : s.end], topic_of(s.plain.split())) for s in opening]
+        one_id_is_enough = deed.action.reads and not deed.failed
         for quote, topic in self._openings[index]:
             shared = words & topic
-            if len(shared) >= needed or (
-                deed.action.reads and not deed.failed and any(map(identifiers, shared))
-            ):
+            if len(shared) >= needed or (one_id_is_enough and any(map(identifiers, shared))):
                 return Evidence("account", index, quote)
         return None
 

@@ -76,22 +76,31 @@ class Writer:
 
         Gives False if no reply was an answer.
         """
-        answered = await self._ask_until_kept(writer_prompts.FOR_MOCKS, "records and mock results", draft)
+
+        def written() -> dict[str, Any]:
+            return {"mocks_so_far": list(draft.authored.mocks.values())}
+
+        def written_and_lacking() -> dict[str, Any]:
+            lacking = [one.tool.name for one in draft.guesses if one.tool.name not in draft.authored.mocks]
+            return {**written(), "tools_without_mock": lacking}
+
+        answered = await self._ask_until_kept(
+            writer_prompts.FOR_MOCKS, "records and mock results", draft, written_and_lacking
+        )
         if draft.own_prompt:
-            answered |= await self._ask_until_kept(writer_prompts.FOR_RULES, "your prompt's rules", draft)
+            answered |= await self._ask_until_kept(
+                writer_prompts.FOR_RULES, "your prompt's rules", draft, written
+            )
         return answered
 
-    async def _ask_until_kept(self, prompt: str, wanted: str, draft: Draft) -> bool:
-        mocks, answered = draft.authored.mocks, False
+    async def _ask_until_kept(
+        self, prompt: str, wanted: str, draft: Draft, material: Callable[[], dict[str, Any]]
+    ) -> bool:
+        answered = False
         self._dropped = []
         for _ in range(_TRIES):
             self._tell(f"Asking the writer for {wanted}.")
-            material: dict[str, Any] = {"mocks_so_far": list(mocks.values())}
-            if prompt == writer_prompts.FOR_MOCKS:
-                material["tools_without_mock"] = [
-                    one.tool.name for one in draft.guesses if one.tool.name not in mocks
-                ]
-            for item in await self._ask(prompt, draft, material):
+            for item in await self._ask(prompt, draft, material()):
                 answered = True
                 self._offer(item, AuthoredRule | AuthoredMock, lambda one: _keep_in_world(one, draft))
             if not self._dropped:
