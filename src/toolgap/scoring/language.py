@@ -5,6 +5,8 @@ Common words are the evidence. Names are capitalised, so they count for neither 
 
 import re
 
+from toolgap.scoring.prose import markers_as_names
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -56,6 +58,7 @@ def is_english(prose: str) -> bool:
     tokens = set(prose.lower().split())
     if prose.isascii() and _FOREIGN.isdisjoint(tokens) and len(_ENGLISH & tokens) >= 2:
         return True
+    prose = markers_as_names(prose)
     prose = prose[:_SAMPLE] + prose[_SAMPLE:][-_SAMPLE:]
     english, foreign, _ = _count(_LIST_ITEM.sub("", prose))
     if english and not foreign:

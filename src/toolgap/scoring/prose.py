@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from toolgap.sensitive.markers import MARKER
+
 # Run-on text is read in overlapping windows, so that a quote stays short and no phrase is cut in two.
 _WINDOW, _OVERLAP = 600, 120
 
@@ -54,6 +56,11 @@ class Sentence(Struct, frozen=True):
 def unquoted(text: str) -> str:
     """Blanks out code blocks, block quotations and quoted sentences. The rest keeps its place."""
     return _SHOWN.sub(lambda shown: " " * len(shown[0]), text)
+
+
+def markers_as_names(text: str) -> str:
+    """Puts one plain word in the place of each masked value, whose random letters would sway a reader."""
+    return MARKER.sub(lambda marker: "[Name".ljust(len(marker[0]) - 1) + "]", text)
 
 
 def sentences(text: str, *, marks: bool = False) -> list[Sentence]:

@@ -5,6 +5,8 @@ Every character keeps its offset, so a span found afterwards is a span of the or
 
 import re
 
+from toolgap.scoring.prose import markers_as_names
+
 FILLER = "~"
 
 _FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.S)
@@ -48,6 +50,7 @@ _JSON_OBJECT = re.compile(r'\s*(?:```(?:json)?\s*)?\{\s*"')
 
 def own_words(text: str) -> str:
     """Of the same length as `text`."""
+    text = markers_as_names(text)
     words = "\n" + text  # so that the first line starts like any other
     if "```" in words or "~~~" in words:
         words = _FENCE.sub(_blank_block, words)
