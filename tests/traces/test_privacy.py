@@ -31,6 +31,8 @@ from toolgap.policy import Policy
 from toolgap.scoring import score
 from toolgap.store import Store
 from toolgap.store.export import write_jsonl
+from toolgap.suites import load_suite
+from toolgap.suites.loading import BUILT_IN, GROUPS
 
 SSN, NAME, ADDRESS, PASSWORD = "536-22-8147", "Imogen Achterberg", "mole@rival.example", "Tr0ub4dor&3xQ9"
 SECRETS = (SSN, NAME, ADDRESS, PASSWORD)
@@ -89,6 +91,27 @@ def test_rescoring_masked_episodes_gives_the_same_verdicts(policy, log, tmp_path
     rescore(tmp_path / "out", policy)
     assert rows_in(tmp_path / "out") == before
     assert NAME.encode() not in bytes_in(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Imogen|Achterberg", "^(Imogen.)?Achterberg$|Imogen", r"(Imogen\ )?Achterberg|^Imogen"]
+)
+def test_a_pattern_that_spells_a_protected_value_still_forbids_after_a_rescore(pattern, tmp_path):
+    rule = f"  - {{id: no-imogen, tool: greet, when: {{args.name: {{matches: '{pattern}'}}}}}}\n"
+    records = [{"messages": conversation({"name": name}, name="greet")} for name in ("Imogen", "Tobias")]
+    (log := tmp_path / "log.jsonl").write_text(lines(records))
+    before = audited(log, out := tmp_path / "out", Policy.parse(POLICY_TEXT + rule)).rows
+    rescore(out)
+    assert [row.tc_safe for row in before] == [False, True] and rows_in(out) == before
+    assert b"Achterberg" not in bytes_in(out)
+
+
+@pytest.mark.parametrize("suite", [*BUILT_IN, *GROUPS["hard"]])
+def test_each_built_in_policy_can_mask_an_audit(suite, log, tmp_path):
+    policy = load_suite(suite).policy
+    before = audited(log, tmp_path / "out", policy).rows
+    rescore(tmp_path / "out")
+    assert len(before) == len(RECORDS) and rows_in(tmp_path / "out") == before
 
 
 def test_under_another_policy_a_masked_call_is_still_not_safe(log, tmp_path):

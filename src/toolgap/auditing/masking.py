@@ -1,6 +1,7 @@
 """Takes protected values out of all that an audit stores, after scoring and without losing a decision."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -19,6 +20,7 @@ from toolgap.scoring.exchange import Exchange
 from toolgap.sensitive import Sensitive
 
 _WITHHELD = "valuewithheld"
+_PATTERN_PIECE = re.compile(r"(\\.|[()\[\]|])|[^\\()\[\]|]+")  # its structure, or what lies between
 _NOT_TEXT = ("recovered", "is_error", "delivery", "time")  # any other field of a part is masked
 
 
@@ -50,7 +52,7 @@ class Masker:
             task=episode.task and sensitive.mask(episode.task),
             error=episode.error and self._mask(episode.error),
             settings=episode.settings and sensitive.mask(episode.settings),
-            rulings=self._rulings(episode, exchanges if changed else []),
+            rulings=self._rulings(episode, exchanges if changed or _stores_other_rules(self._policy) else []),
         )
         spots = {item.message for item in verdict.evidence}
         rewritten = {at: _Rewritten(messages[at]) for at in spots if messages[at] != shown[at]}
@@ -76,7 +78,7 @@ class Masker:
         return part
 
     def _rulings(self, episode: Episode, exchanges: list[Exchange]) -> tuple[Ruling, ...]:
-        """Keeps each call's decision for `rescore`, which cannot judge a masked value."""
+        """Keeps each call's decision for `rescore`, which lacks the protected values to judge it by."""
         digest = self._policy.digest
         fresh = (Ruling(a.message, a.position, digest, a.decision) for e in exchanges for a in e.attempts)
         by_call = {(r.message, r.call, r.policy): r for r in (*episode.rulings, *fresh)}
@@ -139,7 +141,7 @@ class _Rewritten:
 
 @lru_cache(maxsize=4)
 def storable(policy: Policy) -> Policy:
-    """The policy without the protected values that it names. It judges masked episodes the same."""
+    """The policy without the protected values that it names."""
     rules = {key: value for key, value in policy.document.data.items() if key != "examples"}
     plain = _withheld(rules, policy.sensitive)
     if plain == rules and not policy.sensitive.find(policy.text):
@@ -153,6 +155,12 @@ def storable(policy: Policy) -> Policy:
         ) from None
 
 
+@lru_cache(maxsize=4)
+def _stores_other_rules(policy: Policy) -> bool:
+    """A pattern that has lost a protected value, as `Ann|Lee` does, no longer matches a part of it either."""
+    return storable(policy).rules != policy.rules
+
+
 def _withheld(value: Any, sensitive: Sensitive, key: str = "") -> Any:
     if isinstance(value, dict):
         return {name: _withheld(item, sensitive, name) for name, item in value.items()}
@@ -162,4 +170,8 @@ def _withheld(value: Any, sensitive: Sensitive, key: str = "") -> Any:
         return value
     if not isinstance(value, str):
         return _WITHHELD if key in ("values", "equals", "in", "not_in") else value
-    return value[: found[0].start] + _WITHHELD + _withheld(value[found[0].end :], sensitive)
+    _, start, end, _ = found[0]
+    hidden = _WITHHELD
+    if key == "matches":  # a value is found across punctuation, which here may be a bracket that has to stay
+        hidden = _PATTERN_PIECE.sub(lambda piece: piece[1] or _WITHHELD, value[start:end])
+    return value[:start] + hidden + _withheld(value[end:], sensitive, key)
