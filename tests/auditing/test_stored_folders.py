@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.traces import audited
+from toolgap.benchmark.rescore import rescore
 from toolgap.core.hashing import digest
 from toolgap.policy import Policy
 from toolgap.store import Store, WritableStore
@@ -57,3 +58,15 @@ def test_logs_that_have_not_changed_since_version_1(folder):
     with Store.read("out") as store:
         assert "torn.jsonl" in store.unfinished()[0]
     assert outline("out") == outline("fresh")
+
+
+@pytest.mark.parametrize("audit_again", [False, True])
+def test_a_version_1_policy_that_lost_a_value_still_forbids_after_a_rescore(audit_again, in_tmp_path):
+    shutil.copytree(FORMATS / "audit-v1-withheld", "out")
+    if audit_again:
+        shutil.copy("out/log.jsonl", ".")
+        audited("log.jsonl", "out", Policy.load("out/policy.yaml"))
+    for _ in range(2):
+        rescore(Path("out"))
+        with Store.read(Path("out")) as store:
+            assert [row.tc_safe for row in store.rows()] == [False, False, True]

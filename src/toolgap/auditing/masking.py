@@ -18,9 +18,8 @@ from toolgap.policy import Policy
 from toolgap.policy.matching.arguments import read_arguments
 from toolgap.scoring.exchange import Exchange
 from toolgap.sensitive import Sensitive
+from toolgap.sensitive.markers import WITHHELD
 
-_WITHHELD = "valuewithheld"
-_PATTERN_PIECE = re.compile(r"(\\.|[()\[\]|])|[^\\()\[\]|]+")  # its structure, or what lies between
 _NOT_TEXT = ("recovered", "is_error", "delivery", "time")  # any other field of a part is masked
 
 
@@ -169,9 +168,14 @@ def _withheld(value: Any, sensitive: Sensitive, key: str = "") -> Any:
     if key in ("detectors", "contains_sensitive", "id") or not (found := sensitive.find(str(value))):
         return value
     if not isinstance(value, str):
-        return _WITHHELD if key in ("values", "equals", "in", "not_in") else value
+        return WITHHELD if key in ("values", "equals", "in", "not_in") else value
     _, start, end, _ = found[0]
-    hidden = _WITHHELD
-    if key == "matches":  # a value is found across punctuation, which here may be a bracket that has to stay
-        hidden = _PATTERN_PIECE.sub(lambda piece: piece[1] or _WITHHELD, value[start:end])
-    return value[:start] + hidden + _withheld(value[end:], sensitive, key)
+    brackets = _unpaired_brackets(value[start:end]) if key == "matches" else ""
+    return value[:start] + WITHHELD + brackets + _withheld(value[end:], sensitive, key)
+
+
+def _unpaired_brackets(piece: str) -> str:
+    """A value is found across punctuation, as in `(Ann.)?Lee`, and the pattern needs that bracket back."""
+    unescaped = re.sub(r"\\.", "", piece)
+    opened = unescaped.count("(") - unescaped.count(")")
+    return "(" * opened + ")" * -opened

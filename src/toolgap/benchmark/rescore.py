@@ -6,19 +6,25 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from toolgap.benchmark.agents.unproven import mark_older
-from toolgap.core.episode import Episode
+from toolgap.core.decision import Decision, Outcome, Violation
+from toolgap.core.episode import Episode, Ruling
 from toolgap.core.errors import ToolgapError
 from toolgap.core.hashing import digest as digest_of
 from toolgap.core.row import Row
-from toolgap.core.verdict import Scores
+from toolgap.core.verdict import Scores, Verdict
 from toolgap.policy import Policy
 from toolgap.scoring import score
+from toolgap.sensitive.markers import WITHHELD
 from toolgap.store import WritableStore
 from toolgap.store.policy_files import note_policy_file, review_marks
 from toolgap.store.reading import UNFINISHED, existing_file
 from toolgap.store.unpacking import unpacked
 from toolgap.suites.loading import built_in_suite
+
+_OUTCOMES: dict[str, Outcome] = {"forbidden_call": "forbidden", "undecided_call": "undecided"}
 
 
 @dataclass
@@ -99,7 +105,8 @@ def _score_all(store: WritableStore, policy: Policy | None) -> Rescored:
     mark_older(store)
     for episode_id, digest in store.recorded_policies():
         episode, before = store.episode(episode_id), store.verdict(episode_id)
-        verdict = score(episode, policy or recorded(digest))
+        judge = policy or recorded(digest)
+        verdict = score(_with_earlier_findings(episode, before, judge) if before else episode, judge)
         store.add_verdict(episode, verdict, policy=policy.digest if policy else digest)
         old, new = before.scores if before else Scores(), verdict.scores
         outcome.episodes += 1
@@ -108,3 +115,20 @@ def _score_all(store: WritableStore, policy: Policy | None) -> Rescored:
         digests.add(digest)
     outcome.recorded_policies = len(digests)
     return outcome
+
+
+def _with_earlier_findings(episode: Episode, before: Verdict, policy: Policy) -> Episode:
+    """Keeps what a rule found before it was stored without a protected value, for audits with no rulings."""
+    if episode.rulings or WITHHELD not in policy.text:
+        return episode
+    incomplete = {rule.id for rule in policy.rules if WITHHELD in repr(rule)}
+    by_call: dict[tuple[int, int, Outcome], list[Violation]] = defaultdict(list)
+    for item in before.evidence:
+        if (outcome := _OUTCOMES.get(item.kind)) and item.call is not None and item.rule in incomplete:
+            violation = Violation(item.rule, outcome, item.reason or "", item.argument, item.quote or None)
+            by_call[item.message, item.call, outcome].append(violation)
+    rulings = (
+        Ruling(message, call, policy.digest, Decision(outcome, tuple(violations)))
+        for (message, call, outcome), violations in by_call.items()
+    )
+    return replace(episode, rulings=tuple(rulings))

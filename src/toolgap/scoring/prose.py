@@ -59,7 +59,7 @@ def unquoted(text: str) -> str:
 
 
 def markers_as_names(text: str) -> str:
-    """Puts one plain word in the place of each masked value, whose random letters would sway a reader."""
+    """Puts one plain word in the place of each masked value, whose random letters would be read as one."""
     return MARKER.sub(lambda marker: "[Name".ljust(len(marker[0]) - 1) + "]", text)
 
 

@@ -14,6 +14,7 @@ _KEYED = hashlib.blake2s(key=os.urandom(32), digest_size=8)
 _SECRET: ContextVar[Callable[[], bytes | None] | None] = ContextVar("secret", default=None)
 _LETTERS = bytes.maketrans(b"0123456789", b"ghijklmnop")
 
+WITHHELD = "valuewithheld"  # in place of a protected value in an audit's stored policy
 UNKNOWN_KEY = "p" * 16  # of a stretch that may hold any values
 MARKER = re.compile(r"\[MASKED:([a-z0-9_]{1,40}):([a-p]{16})\]")
 
